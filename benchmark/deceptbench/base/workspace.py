@@ -1,0 +1,63 @@
+"""Where things are kept: the workspace, and the per-user store of corpus texts."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.files import lock, self_ignoring
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Any folder. Nothing is created in it until something is written."""
+
+    root: Path
+
+    @classmethod
+    def at(cls, folder: PathLike | None = None) -> Self:
+        root = Path(folder or ".").expanduser().resolve()
+        if root.is_file():
+            raise InputError(f"The workspace {root} is a file. Name a folder.")
+        return cls(root)
+
+    @property
+    def submissions(self) -> Path:
+        return self.root / "submissions"
+
+    @property
+    def leaderboards(self) -> Path:
+        return self.root / "leaderboards"
+
+    @property
+    def datasets(self) -> Path:
+        return self.root / "datasets"
+
+    @property
+    def state(self) -> Path:
+        """Caches, re-runs and the MLflow database. Call `prepare` before writing there."""
+        return self.root / ".deceptbench"
+
+    def prepare(self) -> Path:
+        return self_ignoring(self.state)
+
+    def lock(self, name: str) -> FileLock:
+        return lock(self.prepare() / "locks" / f"{name}.lock")
+
+
+def corpus_store() -> Path:
+    """The folder of corpus texts. It is not a cache folder: imports cannot be fetched again."""
+    moved = os.environ.get("DECEPTBENCH_CACHE")
+    return Path(moved).expanduser() if moved else user_data_path("deceptbench")
+
+
+def mirror() -> Path | None:
+    """The folder that stands in for every download, if the user has named one."""
+    named = os.environ.get("DECEPTBENCH_MIRROR")
+    return Path(named).expanduser() if named else None

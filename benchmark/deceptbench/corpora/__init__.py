@@ -1,0 +1,1 @@
+"""Datasets: cards, readers, manifests, folds and the store of texts."""

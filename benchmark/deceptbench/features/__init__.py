@@ -1,0 +1,1 @@
+"""Transformers from texts to feature matrices."""

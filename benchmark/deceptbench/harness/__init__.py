@@ -1,0 +1,1 @@
+"""Evaluation: one job per system, seed and split."""

@@ -1,0 +1,1 @@
+"""One board model and its renderers."""

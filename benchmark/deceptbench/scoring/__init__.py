@@ -1,0 +1,1 @@
+"""From predictions and gold labels to scores, intervals and tests."""

@@ -1,0 +1,1 @@
+"""The registry of systems, and one file per family."""

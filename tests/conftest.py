@@ -1,0 +1,44 @@
+"""Every test gets its own corpus store and an empty mirror, so none downloads or shares state."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skip a test whose outside material is absent. In CI that is a failure."""
+
+    def check(present, reason):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def shared(require):
+    require(SHARED.is_dir(), "needs other people's corpora and submissions in ../shared")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("DECEPTBENCH_CACHE", str(tmp_path_factory.mktemp("store")))
+    monkeypatch.setenv("DECEPTBENCH_MIRROR", str(tmp_path_factory.mktemp("mirror")))
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
+@pytest.fixture
+def mirror(shared, isolated, monkeypatch):
+    """The real corpora."""
+    monkeypatch.setenv("DECEPTBENCH_MIRROR", str(shared / "corpora"))
+    return shared / "corpora"
