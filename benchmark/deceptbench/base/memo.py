@@ -1,0 +1,128 @@
+"""Keeping the results of costly steps, so that folds, systems and processes share them.
+
+Nothing is written outside `with directory(...)`. Entries hold arrays or bytes, never pickles, and
+each carries a checksum: one that is damaged is computed again.
+"""
+
+import io
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from deceptbench.base.files import lock, write_atomic
+from deceptbench.base.hashing import digest, fingerprint
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Arrays = Mapping[str, "NDArray[Any]"]
+
+FORMAT = 1
+# So many texts are stored at a time: an interrupted parse of a large corpus loses no more.
+_BATCH = 1000
+
+_folder: ContextVar[Path | None] = ContextVar("memo_folder", default=None)
+
+
+@contextmanager
+def directory(path: Path | None) -> Iterator[None]:
+    """Keep costly steps under `path` inside this block; with `None`, keep nothing on disk."""
+    token = _folder.set(None if path is None else Path(path))
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+@cache
+def source(*modules: ModuleType) -> str:
+    """A digest of the modules' code, for keys that must change when the code does."""
+    return fingerprint([digest(Path(str(module.__file__)).read_bytes()) for module in modules])
+
+
+def arrays(step: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
+    """The arrays of a fitted step, computed once for each `key`.
+
+    The key is JSON and names all that the result depends on: code, library version, parameters,
+    seed and training data. A process that asks while another computes waits for its result.
+    """
+    import numpy as np
+
+    path = _entry(step, key, ".npz")
+    if path is None:
+        return compute()
+    with lock(path.with_suffix(".lock")):
+        with suppress(FileNotFoundError):
+            if (content := _unsealed(path.read_bytes())) is not None:
+                return dict(np.load(io.BytesIO(content), allow_pickle=False))
+        result = compute()
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **result)
+        write_atomic(path, _sealed(buffer.getvalue()), durable=False)
+        return result
+
+
+def per_text(
+    step: str, key: object, texts: Sequence[str], compute: Callable[[list[str]], list[bytes]]
+) -> list[bytes]:
+    """A stateless step's bytes for each text. `compute` gets the texts not yet seen under `key`."""
+    path = _entry(step, key, ".sqlite")
+    distinct = list(dict.fromkeys(texts))
+    found: dict[str, bytes] = {}
+    for start in range(0, len(distinct), _BATCH):
+        batch = distinct[start : start + _BATCH]
+        values = compute(batch) if path is None else _batch(path, batch, compute)
+        found.update(zip(batch, values, strict=True))
+    return [found[text] for text in texts]
+
+
+def _batch(
+    path: Path, texts: list[str], compute: Callable[[list[str]], list[bytes]]
+) -> list[bytes]:
+    with lock(path.with_suffix(".lock")):
+        try:
+            return _through_table(path, texts, compute)
+        except sqlite3.DatabaseError:
+            path.unlink(missing_ok=True)
+            return _through_table(path, texts, compute)
+
+
+def _through_table(
+    path: Path, texts: list[str], compute: Callable[[list[str]], list[bytes]]
+) -> list[bytes]:
+    names = {text: digest(text, 32) for text in texts}
+    with closing(sqlite3.connect(path)) as table, table:
+        table.execute("CREATE TABLE IF NOT EXISTS memo (name TEXT PRIMARY KEY, value BLOB)")
+        found: dict[str, bytes] = {}
+        for text, name in names.items():
+            row = table.execute("SELECT CAST(value AS BLOB) FROM memo WHERE name = ?", (name,))
+            stored = row.fetchone()
+            if stored and (value := _unsealed(stored[0] or b"")) is not None:
+                found[text] = value
+        if missing := [text for text in texts if text not in found]:
+            found.update(zip(missing, compute(missing), strict=True))
+            rows = [(names[text], _sealed(found[text])) for text in missing]
+            table.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?)", rows)
+    return [found[text] for text in texts]
+
+
+def _entry(step: str, key: object, suffix: str) -> Path | None:
+    folder = _folder.get()
+    if folder is None:
+        return None
+    return folder / step / (fingerprint(FORMAT, key, length=32) + suffix)
+
+
+def _sealed(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4) + content
+
+
+def _unsealed(stored: bytes) -> bytes | None:
+    content = stored[4:]
+    return content if zlib.crc32(content).to_bytes(4) == stored[:4] else None
