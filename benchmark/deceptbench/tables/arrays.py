@@ -1,0 +1,69 @@
+"""Moving data between Python, NumPy and Arrow.
+
+`pyarrow.array`, `Array.to_numpy` and any Python scalar passed to a compute function import pandas,
+which takes longer than scoring a million rows. These go through buffers instead.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Strings = Any
+"""An Arrow array of strings without nulls."""
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def strings(values: Sequence[str]) -> Strings:
+    # JSON can hold half of a surrogate pair, as in a tweet cut short; UTF-8 cannot.
+    encoded = [value.encode("utf-8", "replace") for value in values]
+    offsets = np.zeros(len(encoded) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
+    data = pa.py_buffer(b"".join(encoded))
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), data)
+
+
+def numbers(array: Any) -> NDArray[Any]:
+    """A view of an Arrow array of numbers. What stands in place of a null is arbitrary."""
+    dtype = np.dtype("float64" if array.type == pa.float64() else str(array.type))
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
+
+
+def mask(array: Any) -> Mask:
+    return numbers(array.cast(pa.uint8())).view(np.bool_)
+
+
+def take(array: Strings, indices: Indices) -> Strings:
+    indices = np.ascontiguousarray(indices)
+    kind = pa.from_numpy_dtype(indices.dtype)
+    return array.take(pa.Array.from_buffers(kind, len(indices), [None, pa.py_buffer(indices)]))
+
+
+def lengths(array: Strings) -> Indices:
+    return numbers(pc.binary_length(array))
+
+
+def trimmed(array: Strings) -> Strings:
+    return pc.utf8_trim_whitespace(array)
+
+
+def matches(array: Strings, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(array, pattern))
+
+
+def positions(array: Strings, among: Strings) -> Indices:
+    """Where each value first stands in `among`, or -1."""
+    found = pc.index_in(array, value_set=among)
+    return np.where(mask(found.is_valid()), numbers(found), np.int32(-1))
+
+
+def distinct(array: Strings) -> tuple[Strings, Indices]:
+    """The distinct values in order of appearance, and each row's place among them."""
+    encoded = pc.dictionary_encode(array)
+    return encoded.dictionary, numbers(encoded.indices)

@@ -1,0 +1,188 @@
+"""Telling a table's data from its title, comments, header and blank rows.
+
+A row is dropped only if it cannot be data. One that might be stays, and what reads the table
+reports it if it is wrong.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from deceptbench.base.errors import InputError
+from deceptbench.tables.arrays import Indices, lengths, matches, trimmed
+from deceptbench.tables.grid import Grid
+from deceptbench.tables.limits import check_shape
+from deceptbench.tables.table import Table, quoted
+
+IsHeader = Callable[[Sequence[str]], bool | None]
+"""Whether a row is the header. None leaves it to the look of the row."""
+
+_TOP_ROWS = 100
+_SAMPLE_ROWS = 1_000
+_LONGEST_NAME = 64
+_USUAL_NAMES = {"id", "text", "label", "class", "category", "review", "sentence", "content"}
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+
+
+def arrange(grid: Grid, name: str, is_header: IsHeader | None, *, short_rows: bool) -> Table:
+    """The table in a grid."""
+    has_text = lengths(trimmed(grid.cells)) > 0
+    if not has_text.any():
+        raise InputError(f"{name} is empty. Check that it was saved in full.")
+    filled = np.add.reduceat(has_text, grid.starts[:-1], dtype=np.int32)
+    rows = np.flatnonzero(filled).astype(np.int32)
+    check_shape(name, columns=int(grid.widths.max()))
+
+    top = _Top(grid, rows)
+    header, first = top.split(is_header or (lambda row: None))
+    width = len(header) if header else top.width
+    rows = _without_comments(grid, rows[first:], filled, width)
+    check_shape(name, rows=len(rows), cells=len(rows) * width)
+    _refuse_long_rows(grid, rows, width, has_text, name)
+
+    columns = [grid.column(k, rows) for k in range(width)]
+    while len(columns) > 1 and not (header and header[len(columns) - 1]):
+        if lengths(trimmed(columns[-1])).any():
+            break
+        columns.pop()
+    if not short_rows:
+        _refuse_short_rows(grid, rows, len(columns), name)
+    names = tuple(header[: len(columns)]) if header else None
+    return Table(name, tuple(columns), names, grid.lines[rows])
+
+
+class _Top:
+    """The first rows, judged against a sample of the rest."""
+
+    def __init__(self, grid: Grid, rows: Indices) -> None:
+        step = max(1, len(rows) // _SAMPLE_ROWS)
+        sampled = np.concatenate([rows[:_TOP_ROWS], rows[_TOP_ROWS::step]])
+        self.rows = [[cell.strip() for cell in grid.row(row)] for row in sampled]
+        plain = [row for row in self.rows if not row[0].startswith("#")] or self.rows
+        widths = [len(row) for row in plain]
+        # On a tie the later width wins: titles come first.
+        self.width = max(reversed(dict.fromkeys(widths)), key=widths.count)
+        self.several_columns = 2 * sum(_filled(row) > 1 for row in plain) >= len(plain)
+
+    def split(self, is_header: IsHeader) -> tuple[list[str] | None, int]:
+        """The header, if there is one, and the place of the first row below it or of the data."""
+        for place, row in enumerate(self.rows[:_TOP_ROWS]):
+            if not self._is_title(row) and is_header(names := _uncommented(row)):
+                return names, place + 1
+            if self._shares_a_value(place):
+                break
+        for place, row in enumerate(self.rows[:_TOP_ROWS]):
+            if self._is_preamble(place):
+                continue
+            if is_header(row) is None and not self._looks_like_data(place):
+                return row, place + 1
+            return None, place
+        return None, min(len(self.rows), _TOP_ROWS)
+
+    def _is_title(self, row: list[str]) -> bool:
+        if row[0] == "#" or row[0].startswith("# "):
+            return len(_uncommented(row)) != self.width
+        return self.several_columns and _filled(row) == 1
+
+    def _is_preamble(self, place: int) -> bool:
+        row = self.rows[place]
+        if self.several_columns and _filled(row) == 1:
+            # A row of the usual width may be data that lacks a value, or pandas' ",label".
+            return not self._resembles_the_next(place) and (bool(row[0]) or len(row) != 2)
+        if row[0].startswith("#"):
+            return len(row) != self.width or row[0] == "#" or not self._shares_a_value(place)
+        if len(row) == self.width:
+            return False
+        # Of another width: a title, unless it is damaged data or the header of wider rows.
+        below = {cell for other in self.rows[place + 1 :] for cell in other if cell}
+        return not below.intersection(row) and place + 1 < len(self.rows)
+
+    def _looks_like_data(self, place: int) -> bool:
+        row = self.rows[place]
+        if not row[0] and row[1:] == [str(k) for k in range(len(row) - 1)]:
+            return False  # What pandas writes for columns without names.
+        # A column may be named after one of its values, as "deceptive" is.
+        for k, cell in enumerate(row):
+            if cell.casefold() in _USUAL_NAMES and not self._comes_again(place, k):
+                return False
+        return (
+            self._shares_a_value(place)
+            or self._resembles_the_next(place)
+            or any(_NUMBER.fullmatch(cell) or len(cell) > _LONGEST_NAME for cell in row)
+        )
+
+    def _shares_a_value(self, place: int) -> bool:
+        """Whether one of its cells comes again in the same column, as a label would."""
+        return any(self._comes_again(place, k) for k in range(len(self.rows[place])))
+
+    def _comes_again(self, place: int, column: int) -> bool:
+        row = self.rows[place]
+        cell = row[column].casefold()
+        return bool(cell) and any(
+            len(below) > column and below[column].casefold() == cell
+            for below in self.rows[place + 1 :]
+            if below != row or len(row) == 1  # Files joined end to end repeat their header.
+        )
+
+    def _resembles_the_next(self, place: int) -> bool:
+        """Whether one of its cells has digits in the pattern of those below, as an id would."""
+        return any(
+            re.search(r"\d", cell) and _pattern(cell) == _pattern(other)
+            for below in self.rows[place + 1 : place + 6]
+            for cell, other in zip(self.rows[place], below, strict=False)
+            if len(cell) <= _LONGEST_NAME
+        )
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _pattern(cell: str) -> str:
+    return re.sub(r"[0-9a-f]{8,}|\d+", "0", cell)
+
+
+def _uncommented(row: list[str]) -> list[str]:
+    first = row[0].lstrip("# ")
+    return [first or row[0], *row[1:]]
+
+
+def _without_comments(grid: Grid, rows: Indices, filled: Indices, width: int) -> Indices:
+    """A text may begin with "#", so a comment must also lack the shape of a row."""
+    first = grid.column(0, rows)
+    marked = np.flatnonzero(matches(first, r"^\s*#"))
+    if not len(marked):
+        return rows
+    at = rows[marked]
+    first = grid.column(0, at)
+    spaced, alone = matches(first, r"^\s*#+(\s|$)"), matches(first, r"^\s*#+\s*$")
+    widths = grid.widths[at]
+    comment = alone | (spaced & ((widths != width) | (filled[at] == 1))) | (widths < min(width, 2))
+    return np.delete(rows, marked[comment])
+
+
+def _refuse_long_rows(grid: Grid, rows: Indices, width: int, has_text: Indices, name: str) -> None:
+    long = rows[grid.widths[rows] > width]
+    if len(long):
+        before = np.concatenate([[0], np.cumsum(has_text, dtype=np.int32)])
+        long = long[before[grid.starts[long + 1]] > before[grid.starts[long] + width]]
+    if len(long):
+        raise _ragged(grid, long, width, name, "Put quotes around a cell that holds the separator")
+
+
+def _refuse_short_rows(grid: Grid, rows: Indices, width: int, name: str) -> None:
+    short = rows[grid.widths[rows] < width]
+    if len(short):
+        remedy = "Add the missing cells, and put quotes around a text that runs over several lines"
+        raise _ragged(grid, short, width, name, remedy)
+
+
+def _ragged(grid: Grid, rows: Indices, width: int, name: str, remedy: str) -> InputError:
+    first = grid.row(rows[0])
+    others = f" ({len(rows):,} such rows in all)" if len(rows) > 1 else ""
+    return InputError(
+        f"{name}, line {grid.lines[rows[0]]:,}: the row that begins {quoted(first[0])} has "
+        f"{len(first):,} cell{'s' * (len(first) > 1)} where the table has {width:,}{others}. "
+        f"{remedy}, or name the separator with --delimiter."
+    )

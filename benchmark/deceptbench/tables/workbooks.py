@@ -1,0 +1,64 @@
+"""Excel workbooks."""
+
+import datetime
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+import openpyxl
+
+from deceptbench.base.errors import InputError
+from deceptbench.tables.archives import open_zip
+from deceptbench.tables.grid import Grid, gather
+from deceptbench.tables.limits import check_bytes, check_shape, too_many
+
+_SHEET_ROWS = 2**20
+_EXACT_DIGITS = 15
+
+
+def read_sheets(stream: IO[bytes], name: str) -> dict[str, Grid]:
+    """Each visible sheet's cells, by the sheet's name."""
+    check_bytes(sum(entry.file_size for entry in open_zip(stream, name).infolist()), name)
+    sheets: dict[str, Grid] = {}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            for sheet in book.worksheets:
+                if sheet.sheet_state == "visible":
+                    sheets[sheet.title] = gather(_rows(sheet, name), name)
+                    check_bytes(sum(grid.cells.nbytes for grid in sheets.values()), name)
+    except (InputError, zipfile.BadZipFile):
+        raise
+    except Exception as error:  # openpyxl raises whatever its parsers happen to.
+        raise InputError(
+            f"{name} is not a workbook that can be read ({error}). Save it again as xlsx or CSV."
+        ) from None
+    return sheets
+
+
+def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # The size that a sheet claims is often wrong.
+    rows, cells = [], 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        if number > _SHEET_ROWS:
+            raise too_many(name, _SHEET_ROWS, "rows in a sheet")
+        cells += len(values)
+        check_shape(name, cells=cells)
+        row = ["" if value is None else _text(value) for value in values]
+        while row and not row[-1]:
+            row.pop()
+        if row:
+            rows.append((number, row))
+    width = max((len(row) for _, row in rows), default=0)
+    check_shape(name, cells=width * len(rows))
+    return ((number, row + [""] * (width - len(row))) for number, row in rows)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        # A longer number has lost its last digits; the exponent lets matching say so.
+        return str(int(value)) if abs(value) < 10**_EXACT_DIGITS else f"{value:.14E}"
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
