@@ -63,7 +63,7 @@ def arrays(step: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
                 return dict(np.load(io.BytesIO(content), allow_pickle=False))
         result = compute()
         buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **result)
+        np.savez_compressed(buffer, allow_pickle=False, **result)
         write_atomic(path, _sealed(buffer.getvalue()), durable=False)
         return result
 
