@@ -1,7 +1,8 @@
-"""Every metric, as a function of confusion counts.
+"""Every metric, as a function of counts.
 
-Counts have the shape (..., K, K + 1): a row per gold label, a column per predicted label, and a
-last column for unusable predictions. Leading axes (systems, jackknife replicates) broadcast, so
+A confusion matrix has the shape (K, K + 1): a row per gold label, a column per predicted label, and
+a last column for unusable predictions. Metrics need only its tallies, of the shape (3, K): hits,
+gold items and predictions per label. Leading axes (seeds, jackknife replicates) broadcast, so
 resampling is array arithmetic.
 """
 
@@ -18,54 +19,64 @@ Floats = NDArray[np.float64]
 Metric = Literal["accuracy", "macro_f1", "weighted_f1"]
 
 INVALID = -1
-"""The code of a prediction that is no label. It is wrong, and counts against no class's precision."""
+"""The code of a prediction that is no label. It is wrong, and lowers no class's precision."""
+
+_HITS, _GOLD, _PREDICTED = range(3)
 
 
-def unit_confusions(gold: Codes, predicted: Codes, n_labels: int, units: Codes) -> Counts:
-    """Confusion counts for each unit of inference, numbered from 0."""
-    width = n_labels + 1
-    cells = (units.astype(np.int64) * n_labels + gold) * width + predicted.astype(np.int64) % width
-    size = (int(units.max(initial=0)) + 1) * n_labels * width
-    return np.bincount(cells, minlength=size).reshape(-1, n_labels, width)
+def cells(gold: Codes, predicted: Codes, n_labels: int) -> Codes:
+    """Each item's place in the flattened confusion matrix."""
+    columns = np.where(predicted == INVALID, n_labels, predicted.astype(np.intp))
+    return np.asarray(gold.astype(np.intp) * (n_labels + 1) + columns)
 
 
 def confusion(gold: Codes, predicted: Codes, n_labels: int) -> Counts:
-    counts: Counts = unit_confusions(gold, predicted, n_labels, np.zeros(len(gold), np.int8))[0]
-    return counts
+    flat = np.bincount(cells(gold, predicted, n_labels), minlength=n_labels * (n_labels + 1))
+    return flat.reshape(n_labels, n_labels + 1)
+
+
+def tally(matrix: Counts) -> Counts:
+    hits = np.diagonal(matrix, axis1=-2, axis2=-1)
+    return np.stack([hits, matrix.sum(-1), matrix.sum(-2)[..., :-1]], axis=-2)
+
+
+def unit_tallies(gold: Codes, predicted: Codes, n_labels: int, units: Codes) -> Counts:
+    """The tallies of each unit of inference, numbered from 0."""
+    size = (int(units.max()) + 1) * n_labels
+    start = units.astype(np.intp) * n_labels
+    places = [(start + gold)[gold == predicted], start + gold, (start + predicted)[predicted >= 0]]
+    return np.stack([np.bincount(p, minlength=size).reshape(-1, n_labels) for p in places], axis=1)
 
 
 def _ratio(top: Counts, bottom: Counts) -> Floats:
     return np.asarray(top / np.where(bottom > 0, bottom, 1), dtype=np.float64)
 
 
-def _hits(counts: Counts) -> Counts:
-    return np.diagonal(counts, axis1=-2, axis2=-1)
+def precision(tallies: Counts) -> Floats:
+    return _ratio(tallies[..., _HITS, :], tallies[..., _PREDICTED, :])
 
 
-def precision(counts: Counts) -> Floats:
-    return _ratio(_hits(counts), counts.sum(-2)[..., :-1])
+def recall(tallies: Counts) -> Floats:
+    return _ratio(tallies[..., _HITS, :], tallies[..., _GOLD, :])
 
 
-def recall(counts: Counts) -> Floats:
-    return _ratio(_hits(counts), counts.sum(-1))
+def f1(tallies: Counts) -> Floats:
+    return _ratio(2 * tallies[..., _HITS, :], tallies[..., _GOLD, :] + tallies[..., _PREDICTED, :])
 
 
-def f1(counts: Counts) -> Floats:
-    return _ratio(2 * _hits(counts), counts.sum(-1) + counts.sum(-2)[..., :-1])
+def accuracy(tallies: Counts) -> Floats:
+    return _ratio(tallies[..., _HITS, :].sum(-1), tallies[..., _GOLD, :].sum(-1))
 
 
-def accuracy(counts: Counts) -> Floats:
-    return _ratio(_hits(counts).sum(-1), counts.sum((-2, -1)))
-
-
-def _weighted(values: Floats, counts: Counts) -> Floats:
-    return _ratio((values * counts.sum(-1)).sum(-1), counts.sum((-2, -1)))
+def _weighted(values: Floats, tallies: Counts) -> Floats:
+    support = tallies[..., _GOLD, :]
+    return _ratio((values * support).sum(-1), support.sum(-1))
 
 
 METRICS: dict[Metric, Callable[[Counts], Floats]] = {
     "accuracy": accuracy,
-    "macro_f1": lambda counts: f1(counts).mean(-1),
-    "weighted_f1": lambda counts: _weighted(f1(counts), counts),
+    "macro_f1": lambda tallies: f1(tallies).mean(-1),
+    "weighted_f1": lambda tallies: _weighted(f1(tallies), tallies),
 }
 """The metrics that a board can rank by."""
 
@@ -104,11 +115,11 @@ class Scores:
 
 def summarise(counts: Counts, labels: Sequence[str]) -> Scores:
     """Scores from one confusion matrix, or their means over a stack of them, one per seed."""
-    stack = counts.reshape(-1, *counts.shape[-2:])
+    matrices = counts.reshape(-1, *counts.shape[-2:])
+    stack, total = tally(matrices), matrices.sum(0)
     p, r, f = precision(stack), recall(stack), f1(stack)
-    total = stack.sum(0)
     return Scores(
-        n=int(stack[0].sum()),
+        n=int(matrices[0].sum()),
         accuracy=float(accuracy(stack).mean()),
         macro_precision=float(p.mean()),
         macro_recall=float(r.mean()),
@@ -121,7 +132,7 @@ def summarise(counts: Counts, labels: Sequence[str]) -> Scores:
                 float(p[:, k].mean()),
                 float(r[:, k].mean()),
                 float(f[:, k].mean()),
-                int(stack[0, k].sum()),
+                int(matrices[0, k].sum()),
             )
             for k, label in enumerate(labels)
         },

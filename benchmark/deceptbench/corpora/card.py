@@ -1,0 +1,140 @@
+"""A card: what a dataset is, where it comes from, and how it is read and evaluated."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from deceptbench.base.errors import InputError
+
+FAMILIES = Path(__file__).with_name("cards") / "families"
+
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Source(_Section):
+    page: str = ""
+    """Where a person obtains the corpus."""
+    terms: str
+    citation: str
+    downloads: tuple[Annotated[str, Field(pattern=r"^https?://")], ...] = ()
+    """Empty for a corpus that can only be imported."""
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
+    """Of the downloaded archive."""
+    mirror: str | None = None
+    """Its file or folder under DECEPTBENCH_MIRROR."""
+    beside_card: str | None = None
+    """A file that comes with the card and holds the texts."""
+
+
+class Reader(_Section):
+    layout: Literal["opspam", "cross-cultural", "apda", "maide-up", "diplomacy", "derev", "table"]
+    options: dict[str, str] = {}
+    checked: bool
+    """Whether the reader has been run on this dataset's real, complete files."""
+
+
+class Protocol(_Section):
+    splits: Literal["five-folds", "authors-folds", "holdout"] = "five-folds"
+    metric: Literal["accuracy", "macro_f1", "weighted_f1"] = "accuracy"
+    group: str | None = None
+    """What the texts that stay together have in common, such as a hotel."""
+    unit: str | None = None
+    """The attribute that is the unit of inference, where that is finer than the group."""
+
+
+class PublishedClass(_Section):
+    precision: Percent
+    recall: Percent
+    f1: Percent
+
+
+class Published(_Section):
+    """A figure from a paper, in percent as printed. It is shown, and never ranked."""
+
+    system: str
+    accuracy: Percent
+    per_class: dict[str, PublishedClass] = {}
+    protocol: str
+    citation: str
+
+
+class Card(_Section):
+    format: Literal[1]
+    name: Name
+    version: Annotated[int, Field(ge=1)] = 1
+    title: str
+    description: str
+    language: str
+    elicitation: str
+    """How the lies were obtained."""
+    caveats: tuple[str, ...] = ()
+    demo: bool = False
+    suites: tuple[Name, ...] = ()
+    labels: Annotated[tuple[str, ...], Field(min_length=2)] = ("truthful", "deceptive")
+    aliases: dict[str, str] = {}
+    attributes: tuple[str, ...] = ()
+    counts: dict[str, int]
+    """Texts per label, against which a first import is checked."""
+    groups: int | None = None
+    source: Source
+    reader: Reader
+    protocol: Protocol = Protocol()
+    published: tuple[Published, ...] = ()
+
+    @model_validator(mode="after")
+    def _labels_agree(self) -> Self:
+        if set(self.counts) != set(self.labels):
+            raise ValueError(f"counts must name each of the labels {', '.join(self.labels)}")
+        if strays := set(self.aliases.values()) - set(self.labels):
+            raise ValueError(f"aliases point to {', '.join(sorted(strays))}, which is no label")
+        if self.protocol.unit not in (None, *self.attributes):
+            raise ValueError(f"protocol.unit {self.protocol.unit!r} is not among the attributes")
+        return self
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """Each label and alias in folded case, with the label that it means."""
+        named = self.aliases | {label: label for label in self.labels}
+        return {spelling.casefold(): label for spelling, label in named.items()}
+
+
+def read_card(path: Path) -> Card:
+    """Read and validate a card. `extends = "FAMILY"` takes the rest from a shipped family."""
+    fields = _toml(path)
+    if family := fields.pop("extends", None):
+        known = {file.stem: file for file in FAMILIES.glob("*.toml")}
+        if str(family) not in known:
+            raise InputError(f"{path}: `extends` must be one of {', '.join(sorted(known))}.")
+        fields = _merged(_toml(known[family]), fields)
+    if fields.get("format", 1) != 1:
+        raise InputError(f"{path} is a card of format {fields['format']}. Upgrade deceptbench.")
+    try:
+        return Card.model_validate(fields)
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, e['loc'])) or 'card'}: {e['msg']}" for e in error.errors()]
+        raise InputError("\n  ".join([f"{path} is not a valid card. Correct:", *faults])) from None
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct the card.") from None
+
+
+def _merged(family: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge, lists add up, and any other value of the card's own wins."""
+    merged = family | own
+    for key in family.keys() & own.keys():
+        if isinstance(family[key], dict) and isinstance(own[key], dict):
+            merged[key] = _merged(family[key], own[key])
+        elif isinstance(family[key], list) and isinstance(own[key], list):
+            merged[key] = family[key] + own[key]
+    return merged

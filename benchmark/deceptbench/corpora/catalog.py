@@ -1,0 +1,116 @@
+"""Which datasets there are: the shipped cards, and those in a workspace's `datasets/`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from deceptbench.base.errors import InputError, UnavailableError, unknown_name
+from deceptbench.base.names import expand
+from deceptbench.base.workspace import Workspace, corpus_store
+from deceptbench.corpora.card import Card, read_card
+from deceptbench.corpora.dataset import Dataset
+from deceptbench.corpora.manifest import Manifest, read_manifest, write_manifest
+
+CARDS = Path(__file__).with_name("cards")
+MANIFESTS = Path(__file__).with_name("manifests")
+
+
+class Catalog:
+    """Reads each card and manifest once, when it is first asked for."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._cards: dict[str, Card] = {}
+        self._datasets: dict[str, Dataset] = {}
+
+    @cached_property
+    def paths(self) -> dict[str, Path]:
+        """Each dataset's card file."""
+        paths = {path.stem: path for path in CARDS.glob("*.toml")}
+        for path in self.workspace.datasets.glob("*/card.toml"):
+            if paths.setdefault(path.parent.name, path) != path:
+                raise InputError(f"{path.parent} has the name of a built-in dataset. Rename it.")
+        return dict(sorted(paths.items()))
+
+    def card(self, name: str) -> Card:
+        name = name.strip().lower()
+        if name not in self._cards:
+            if name not in self.paths:
+                raise unknown_name("dataset", name, self.paths, "deceptbench datasets list")
+            card = read_card(self.paths[name])
+            if card.name != name:
+                raise InputError(f"{self.paths[name]}: set `name` to {name!r}, as it is filed.")
+            self._cards[name] = card
+        return self._cards[name]
+
+    def cards(self) -> list[Card]:
+        """The core suite first and demos last."""
+        cards = [self.card(name) for name in self.paths]
+        return sorted(cards, key=lambda card: (card.demo, "core" not in card.suites))
+
+    def select(self, patterns: str | Iterable[str]) -> list[Card]:
+        """Cards by name, glob or suite."""
+        names = [card.name for card in self.cards()]
+        suites = defaultdict(list, all=names)
+        for name in names:
+            for suite in self.card(name).suites:
+                suites[suite].append(name)
+        return [self.card(name) for name in expand(patterns, names, suites, "dataset")]
+
+    def find(self, name: str) -> Dataset | None:
+        """The dataset, or None while no manifest of it has been frozen."""
+        card = self.card(name)
+        if card.name not in self._datasets:
+            places = [shipped_manifest(card), self._in_workspace(card), _in_store(card)]
+            path = next((place for place in places if place.is_file()), None)
+            if path is None:
+                return None
+            manifest = read_manifest(path)
+            if strays := set(manifest.labels) - set(card.labels):
+                raise InputError(
+                    f"{path} has the label {min(strays)!r}, and the card has "
+                    f"{', '.join(card.labels)}. Correct one of the two."
+                )
+            self._datasets[card.name] = Dataset(card, manifest)
+        return self._datasets[card.name]
+
+    def dataset(self, name: str) -> Dataset:
+        dataset = self.find(name)
+        if dataset is None:
+            card = self.card(name)
+            raise UnavailableError(
+                f"{card.name} has no manifest until its texts are here. {how_to_get(card)}"
+            )
+        return dataset
+
+    def keep(self, card: Card, manifest: Manifest) -> Dataset:
+        """Store a newly frozen manifest: a built-in's for all of this user's workspaces."""
+        built_in = self.paths[card.name].parent == CARDS
+        write_manifest(manifest, _in_store(card) if built_in else self._in_workspace(card))
+        return self.dataset(card.name)
+
+    def pin(self, dataset: Dataset) -> None:
+        """Put an unshipped manifest beside the records, so that any clone can score them."""
+        path = self._in_workspace(dataset.card)
+        if not shipped_manifest(dataset.card).exists() and not path.exists():
+            write_manifest(dataset.manifest, path)
+
+    def _in_workspace(self, card: Card) -> Path:
+        return self.workspace.datasets / card.name / f"manifest.v{card.version}.tsv"
+
+
+def shipped_manifest(card: Card) -> Path:
+    return MANIFESTS / f"{card.name}.v{card.version}.tsv"
+
+
+def _in_store(card: Card) -> Path:
+    return corpus_store() / "manifests" / f"{card.name}.v{card.version}.tsv"
+
+
+def how_to_get(card: Card) -> str:
+    """The command that brings a dataset's texts onto this machine."""
+    importing = f"deceptbench datasets import {card.name} PATH"
+    if card.source.downloads:
+        return f"Get it with `deceptbench datasets fetch {card.name}` or `{importing}`."
+    return f"Obtain it from {card.source.page or 'its authors'}, then run `{importing}`."

@@ -1,0 +1,59 @@
+"""The fold rule. It uses content and exact arithmetic: no row order and no random generator."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+from deceptbench.base.errors import InputError
+
+
+def connected(*keys: Sequence[Hashable | None]) -> list[list[int]]:
+    """Sets of rows that share a value, directly or through other rows, in any of the `keys`."""
+    parent = list(range(len(keys[0])))
+
+    def root(row: int) -> int:
+        while parent[row] != row:
+            parent[row] = parent[parent[row]]
+            row = parent[row]
+        return row
+
+    for column in keys:
+        first: dict[Hashable, int] = {}
+        for row, value in enumerate(column):
+            if value is not None:
+                parent[root(row)] = root(first.setdefault(value, row))
+    members = defaultdict(list)
+    for row in range(len(parent)):
+        members[root(row)].append(row)
+    return list(members.values())
+
+
+def assign_folds(groups: Sequence[str], labels: Sequence[str], n_folds: int = 5) -> list[int]:
+    """A fold from 0 for each row, with groups whole and each label spread evenly.
+
+    Groups go largest first, then by name, to the fold where they add least to the sum of squared
+    shares of each label.
+    """
+    contents: dict[str, Counter[str]] = defaultdict(Counter)
+    for group, label in zip(groups, labels, strict=True):
+        contents[group][label] += 1
+    if len(contents) < n_folds:
+        raise InputError(
+            f"{n_folds} folds need at least {n_folds} groups, and there are {len(contents)} once "
+            "duplicate texts are joined. Group the texts by something finer."
+        )
+    totals = Counter(labels)
+    scale = math.lcm(*(total**2 for total in totals.values()))
+    weight = {label: scale // total**2 for label, total in totals.items()}
+    filled: list[Counter[str]] = [Counter() for _ in range(n_folds)]
+    sizes = [0] * n_folds
+    chosen = {}
+    for group, content in sorted(contents.items(), key=lambda pair: (-pair[1].total(), pair[0])):
+        *_, fold = min(
+            (sum(n * held[label] * weight[label] for label, n in content.items()), sizes[k], k)
+            for k, held in enumerate(filled)
+        )
+        filled[fold].update(content)
+        sizes[fold] += content.total()
+        chosen[group] = fold
+    return [chosen[group] for group in groups]

@@ -1,0 +1,41 @@
+"""A dataset's texts: from the store if they are there, and fetched if not."""
+
+from typing import TYPE_CHECKING
+
+from deceptbench.base.errors import InputError, UnavailableError
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora.catalog import Catalog, how_to_get
+from deceptbench.corpora.dataset import Corpus
+from deceptbench.corpora.texts import stored_texts
+
+if TYPE_CHECKING:
+    from deceptbench.corpora.download import Downloader
+
+
+class Loader:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._downloader: Downloader | None = None
+
+    def load(self, name: str) -> Corpus:
+        """Raises UnavailableError, with the reason and the remedy, if the texts cannot be had."""
+        card = self._catalog.card(name)
+        dataset = self._catalog.find(name)
+        if corpus := dataset and stored_texts(dataset):
+            return corpus
+
+        # Most commands find their texts in the store, and need no reader or HTTP client.
+        from deceptbench.corpora.download import Downloader
+        from deceptbench.corpora.fetching import fetch
+
+        self._downloader = self._downloader or Downloader()
+        try:
+            return fetch(self._catalog, card, self._downloader)
+        except (UnavailableError, InputError) as error:
+            raise UnavailableError(
+                f"{card.name} is not available. {error} {how_to_get(card)}"
+            ) from None
+
+
+def load(name: str, workspace: Workspace | None = None) -> Corpus:
+    return Loader(Catalog(workspace or Workspace.at())).load(name)

@@ -1,0 +1,39 @@
+"""Diplomacy: a dialogue on each line, with parallel lists of messages and their senders' labels."""
+
+import json
+from collections.abc import Iterator
+
+from deceptbench.base.errors import InputError
+from deceptbench.corpora.card import Card
+from deceptbench.corpora.item import Item
+from deceptbench.corpora.readers.layout import File, Layout
+from deceptbench.tables.decoding import decode
+
+_FOLDS = {"train": "train", "validation": "dev", "test": "test"}
+_LABELS = {True: "truthful", False: "deceptive"}
+
+
+def _read(card: Card, file: File) -> Iterator[Item]:
+    for number, line in enumerate(decode(file.data, file.name).split("\n"), 1):
+        where = f"{file.name}, line {number}"
+        try:
+            yield from _messages(line, where, _FOLDS[file.parts["split"]]) if line.strip() else ()
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(
+                f"{where} is not a Diplomacy dialogue ({error!r}). Import the file as published."
+            ) from None
+
+
+def _messages(line: str, where: str, fold: str) -> Iterator[Item]:
+    dialogue = json.loads(line)
+    game = str(dialogue["game_id"])
+    attributes = {"dialogue": "-".join([game, *sorted(dialogue["players"])])}
+    for text, truthful in zip(dialogue["messages"], dialogue["sender_labels"], strict=True):
+        yield Item(str(text), _LABELS[truthful], where, game, fold, attributes)
+
+
+LAYOUT = Layout(
+    r"(?:^|/)(?P<split>train|validation|test)\.jsonl",
+    "train.jsonl, validation.jsonl and test.jsonl",
+    _read,
+)
