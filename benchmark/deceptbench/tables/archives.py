@@ -10,20 +10,34 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from deceptbench.base.errors import InputError
-from deceptbench.tables.limits import MAX_MEMBERS, check_bytes, read_within_limits, too_many
+from deceptbench.tables.limits import (
+    MAX_MEMBERS,
+    check_bytes,
+    measure,
+    read_within_limits,
+    too_many,
+)
 
 Wanted = Callable[[str], bool]
 
-GZIP = b"\x1f\x8b"
+_GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _CLUTTER = {"__MACOSX", ".DS_Store", ".git"}
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    RecursionError,
+)
 # Folders and clutter are entries too, but not members.
 _ENTRIES_PER_MEMBER = 4
 _BYTES_PER_ENTRY = 512
+_HEADER_BYTES = 2**21
 
 
 @contextmanager
@@ -68,14 +82,25 @@ def container(stream: IO[bytes]) -> str | None:
     kind = None
     if start.startswith(_ZIP):
         # The names are looked for in the directory's bytes, which is cheap whatever its size.
-        stream.seek(max(0, stream.seek(0, os.SEEK_END) - 2**18))
-        kind = "xlsx" if b"xl/workbook." in (tail := stream.read()) and b".rels" in tail else "zip"
-    elif start.startswith(GZIP):
-        kind = "tar" if _is_tar(gzip.GzipFile(fileobj=stream).read(512)) else "gzip"
+        end, size = _directory(stream)
+        stream.seek(max(0, end - min(size, _HEADER_BYTES)))
+        names = stream.read(_HEADER_BYTES)
+        kind = "xlsx" if b"xl/workbook." in names and b"[Content_Types].xml" in names else "zip"
+    elif start.startswith(_GZIP):
+        kind = "tar" if _is_tar(gunzipped(stream).read(512)) else "gzip"
     elif _is_tar(start):
         kind = "tar"
     stream.seek(0)
     return kind
+
+
+def _directory(stream: IO[bytes]) -> tuple[int, int]:
+    """Where a zip's directory ends, and its size, from the record that follows it."""
+    start = stream.seek(max(0, stream.seek(0, os.SEEK_END) - 2**16 - 22))
+    before, _, record = stream.read().rpartition(b"PK\x05\x06")
+    zip64_records = 76 * (before[-20:-16] == b"PK\x06\x07")
+    size = int.from_bytes(record[8:12], "little") if before else 0
+    return start + len(before) - zip64_records, size
 
 
 def _is_tar(start: bytes) -> bool:
@@ -116,10 +141,7 @@ def _member_name(stored: str) -> str | None:
 def open_zip(stream: IO[bytes], name: str, max_members: int = MAX_MEMBERS) -> zipfile.ZipFile:
     """A zip whose members are few enough and can be unpacked a piece at a time."""
     # zipfile builds an object for each entry on opening, so the directory's size is checked first.
-    stream.seek(max(0, stream.seek(0, os.SEEK_END) - 2**16 - 22))
-    end_record = stream.read().rpartition(b"PK\x05\x06")[2]
-    most = max_members * _ENTRIES_PER_MEMBER * _BYTES_PER_ENTRY
-    if end_record[:4] == bytes(4) and int.from_bytes(end_record[8:12], "little") > most:
+    if _directory(stream)[1] > max_members * _ENTRIES_PER_MEMBER * _BYTES_PER_ENTRY:
         raise too_many(name, max_members, "members")
     archive = zipfile.ZipFile(stream)
     entries = [entry for entry in archive.infolist() if _member_name(entry.filename)]
@@ -148,11 +170,33 @@ def _unzip(
             yield member, read_within_limits(content, f"{member} in {name}")
 
 
+class _Listing:
+    """A tar's bytes while it is listed. tarfile would read a name of any claimed length at once."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.seek, self.tell = stream, stream.seek, stream.tell
+        self.seekable = stream.seekable
+        self.done = False
+
+    def read(self, size: int) -> bytes:
+        if size > _HEADER_BYTES and not self.done:
+            raise tarfile.ReadError("a header is too long")
+        return self.stream.read(size)
+
+
+def gunzipped(stream: IO[bytes]) -> IO[bytes]:
+    """The stream, unpacked as it is read if it is compressed."""
+    start = stream.read(2)
+    stream.seek(0)
+    return cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if start == _GZIP else stream
+
+
 def _untar(
     stream: IO[bytes], name: str, max_members: int, wanted: Wanted
 ) -> Iterator[tuple[str, bytes]]:
     chosen, members, size = [], 0, 0
-    with tarfile.open(fileobj=stream) as archive:
+    listing = _Listing(gunzipped(stream))
+    with tarfile.open(fileobj=cast(IO[bytes], listing), mode="r:") as archive:
         for entries, entry in enumerate(archive, 1):
             member = _member_name(entry.name) if entry.isfile() else None
             members += member is not None
@@ -161,8 +205,10 @@ def _untar(
             # Unwanted members count too: a compressed tar is unpacked to get past them.
             size += entry.size
             check_bytes(size, name)
-            if member and wanted(member):
+            if member and wanted(member) and (content := archive.extractfile(entry)):
+                measure(content, f"{member} in {name}")
                 chosen.append((member, entry))
+        listing.done = True
         for member, entry in chosen:
             if content := archive.extractfile(entry):
                 yield member, content.read()

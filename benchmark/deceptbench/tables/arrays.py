@@ -45,12 +45,41 @@ def take(array: Strings, indices: Indices) -> Strings:
     return array.take(pa.Array.from_buffers(kind, len(indices), [None, pa.py_buffer(indices)]))
 
 
+def spread(array: Strings, count: int) -> Strings:
+    """At most `count` values, evenly spaced."""
+    return take(array, np.linspace(0, len(array) - 1, min(count, len(array))).round().astype(int))
+
+
+def _offsets_and_bytes(array: Strings) -> tuple[Indices, NDArray[np.uint8]]:
+    _, offsets, data = array.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset)
+    return ends, np.frombuffer(data or b"", np.uint8)
+
+
+def content(array: Strings) -> NDArray[np.uint8]:
+    """The bytes of all values, end to end."""
+    offsets, data = _offsets_and_bytes(array)
+    return data[offsets[0] : offsets[-1]]
+
+
 def lengths(array: Strings) -> Indices:
-    return numbers(pc.binary_length(array))
+    return np.diff(_offsets_and_bytes(array)[0])
+
+
+def edges(array: Strings) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Each value's first and last byte; those of "a" for an empty one. Quicker than a pattern."""
+    offsets, data = _offsets_and_bytes(array)
+    empty = offsets[:-1] == offsets[1:]
+    data = data if len(data) else np.zeros(1, np.uint8)
+    first, last = data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
+    first[empty] = last[empty] = ord("a")
+    return first, last
 
 
 def trimmed(array: Strings) -> Strings:
-    return pc.utf8_trim_whitespace(array)
+    # As signed bytes, white space and all that is not ASCII come before "!".
+    padded = any((edge.view(np.int8) < ord("!")).any() for edge in edges(array))
+    return pc.utf8_trim_whitespace(array) if padded else array
 
 
 def matches(array: Strings, pattern: str) -> Mask:

@@ -4,18 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import clevercsv
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from deceptbench.base.errors import InputError
-from deceptbench.tables.arrays import Strings, matches, numbers, strings, trimmed
+from deceptbench.tables.arrays import edges, lengths, matches
 from deceptbench.tables.grid import Grid, gather
-from deceptbench.tables.limits import MAX_BYTES, check_lines, check_shape
+from deceptbench.tables.limits import MAX_BYTES, check_bytes, check_lines, check_shape
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "none": ""}
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n', re.IGNORECASE)
+_EXCEL_HINT = re.compile(r'"?sep=([!#-~\t])"?\r?\n', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 60
 
@@ -23,33 +25,48 @@ _SAMPLE_LINES = 60
 def read_delimited(text: str, name: str, delimiter: str | None) -> Grid:
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = "\n" + text[hint.end() :], delimiter or hint[1]
-    if "\n" not in text.rstrip("\n"):
+    if text.find("\n") in (-1, len(text) - 1):
         text = text.replace("\r", "\n")
     sample = _sample(text)
     delimiter = _detect(sample) if delimiter is None else _named(delimiter)
     check_lines(text.count("\n"), name)
-    check_shape(name, cells=text.count(delimiter) if delimiter.strip(" ") else 0)
+    check_shape(name, cells=text.count(delimiter) if delimiter else 0)
 
-    if '"' not in text:
-        return _split(_lines(text), delimiter)
+    data = text.encode("utf-8", "replace")
+    check_bytes(len(data), name)
+    if plain := _unquoted(_split(data, delimiter, sample), data.count(b'"')):
+        return plain
+    return _read_quoted(data, delimiter, sample, name)
+
+
+def _read_quoted(data: bytes, delimiter: str, sample: list[str], name: str) -> Grid:
+    """Quotes as in a CSV, unless the file was plainly written without regard to them."""
     try:
-        grid = gather(_records(text, delimiter, _is_padded(sample, delimiter), name), name)
+        grid = gather(_records(data, delimiter, _is_padded(sample, delimiter), name), name)
     except InputError:
-        if _has_a_row_on_each_line(text, delimiter):
-            return _split(_lines(text), delimiter)
+        literal = _split(data, delimiter, sample)
+        if delimiter in ("\t", " ", "") and _has_a_row_on_each_line(literal):
+            return literal
         raise
     # Two stray quotes look like one quoted cell, which would swallow the rows between them.
-    if matches(grid.cells, "\n").any() and _has_a_row_on_each_line(text, delimiter):
-        return _split(_lines(text), delimiter)
+    broken = np.flatnonzero(matches(grid.cells, "\n"))
+    if delimiter and len(broken) and _has_a_row_on_each_line(_split(data, delimiter, sample)):
+        if delimiter == "\t":
+            return _split(data, delimiter, sample)
+        line = grid.lines[np.searchsorted(grid.starts, broken[0], "right") - 1]
+        raise InputError(
+            f"{name}, line {line:,}: a quote joins lines that each look like a whole row. "
+            "If they are rows, remove the quote; if they are one text, save the file as xlsx."
+        )
     return grid
 
 
 def _named(delimiter: str) -> str:
     found = _NAMED.get(delimiter.lower(), delimiter)
-    if len(found) > 1 or found in ('"', "\n", "\r"):
+    if len(found.encode()) > 1 or found in ('"', "\n", "\r"):
         raise InputError(
             f"{delimiter!r} cannot separate cells. "
-            "Give one character, or tab, comma, semicolon, space or none."
+            "Give one ASCII character, or tab, comma, semicolon, space or none."
         )
     return found
 
@@ -80,36 +97,79 @@ def _is_padded(sample: list[str], delimiter: str) -> bool:
     return delimiter == " " or not re.search(rf"{mark}[^ \n{mark}]", outside_quotes)
 
 
-def _lines(text: str) -> Strings:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    return pc.split_pattern(strings([text]), "\n").values
-
-
-def _split(lines: Strings, delimiter: str) -> Grid:
-    """The cells of lines in which a quote is a character like any other."""
-    if delimiter == "\t" and not matches(lines, r"^[^#].*(\t.* |  *[^ ].*\t)").any():
-        # Where no cell holds a space, spaces typed in place of a tab separate cells too.
-        lines = pc.replace_substring_regex(lines, r"^([^\t #]+) +([^\t ]+) *$", "\\1\t\\2")
+def _split(data: bytes, delimiter: str, sample: list[str]) -> Grid:
+    """The cells of a file in which a quote is a character like any other."""
+    if b"\r" in data:
+        # Python's csv module on Windows ends lines with two carriage returns.
+        data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")
     if delimiter == " ":
-        rows = pc.ascii_split_whitespace(trimmed(lines))
-    else:
-        rows = pc.split_pattern(lines, delimiter or "\n")
-    return Grid(rows.values, numbers(rows.offsets), np.arange(1, len(rows) + 1, dtype=np.int32))
+        # In a file of two columns, further spaces belong to the label.
+        data = _with_tabs(data, once=min(len(line.split()) for line in sample[-20:] or [""]) == 2)
+    elif delimiter == "\t" and b" " in data:
+        data = _with_mistyped_tabs(data)
+    separators = ("\n" + delimiter.replace(" ", "\t")).encode()
+
+    codes = np.frombuffer(data, np.uint8)
+    is_end = codes == separators[0]
+    is_end |= codes == separators[-1]
+    ends = np.flatnonzero(is_end).astype(np.int32)
+    del is_end
+    row_ends = np.flatnonzero(codes[ends] == separators[0]).astype(np.int32) + 1
+    ends -= np.arange(len(ends), dtype=np.int32)
+    joined = data.translate(None, separators)
+    offsets = np.concatenate([[0], ends, [len(joined)]], dtype=np.int32)
+    cells = pa.StringArray.from_buffers(len(ends) + 1, pa.py_buffer(offsets), pa.py_buffer(joined))
+    starts = np.concatenate([[0], row_ends, [len(cells)]], dtype=np.int32)
+    return Grid(cells, starts, np.arange(1, len(starts), dtype=np.int32))
 
 
-def _has_a_row_on_each_line(text: str, delimiter: str) -> bool:
-    """Whether each line has the same number of separators, if quotes are ignored."""
-    lines = _lines(text)
-    counts = numbers(pc.count_substring(lines, delimiter or "\n"))[matches(lines, r"^[^#]")]
-    counts = np.trim_zeros(counts, "f")
-    return not delimiter or (len(counts) > 0 and bool((counts == counts[0]).all()))
+def _with_tabs(data: bytes, *, once: bool) -> bytes:
+    """With one tab for each run of spaces and tabs between words, or for each line's first."""
+    data = data.replace(b"\t", b" ")
+    if b"  " in data:
+        data = re.sub(rb"  +", b" ", data)
+    data = data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+    if not once:
+        return data.replace(b" ", b"\t")
+    codes = np.frombuffer(data, np.uint8).copy()
+    marks = np.flatnonzero((codes == ord(" ")) | (codes == ord("\n")))
+    is_space = codes[marks] == ord(" ")
+    codes[marks[is_space & ~np.concatenate([[False], is_space[:-1]])]] = ord("\t")
+    return codes.tobytes()
 
 
-def _records(text: str, delimiter: str, padded: bool, name: str) -> Iterator[tuple[int, list[str]]]:
+def _with_mistyped_tabs(data: bytes) -> bytes:
+    """Where no cell holds a space, spaces typed in place of a tab separate cells too."""
+    lines = re.finditer(rb"(?m)^[^#\n][^\n]*", data[:_SAMPLE_CHARACTERS])
+    if any(b"\t" in line[0] and b" " in line[0] for line in list(lines)[1:]):
+        return data
+    return re.sub(rb"(?m)^([^\s#]++) ++(\S++) *+$", rb"\1\t\2", data)
+
+
+def _unquoted(grid: Grid, quotes: int) -> Grid | None:
+    """The grid without its quotes, if they do nothing but enclose whole cells."""
+    if not quotes:
+        return grid
+    first, last = edges(grid.cells)
+    enclosed = (first == ord('"')) & (last == ord('"')) & (lengths(grid.cells) > 1)
+    if 2 * enclosed.sum() != quotes:
+        return None
+    return replace(grid, cells=pc.ascii_trim(grid.cells, '"'))
+
+
+def _has_a_row_on_each_line(grid: Grid) -> bool:
+    """Whether all lines below the title, comments and blank ones aside, are equally wide."""
+    first = grid.column(0, np.arange(len(grid.lines)))
+    extra = np.trim_zeros(grid.widths[(grid.widths > 1) | matches(first, r"^[^#]")] - 1, "f")
+    return bool((extra == extra[:1]).all())
+
+
+def _records(
+    data: bytes, delimiter: str, padded: bool, name: str
+) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(MAX_BYTES)
     reader = csv.reader(
-        io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""),
+        io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""),
         delimiter=delimiter or "\0",
         skipinitialspace=padded,
         strict=True,

@@ -41,7 +41,8 @@ class Grid:
 
 def gather(rows: Iterable[tuple[int, Sequence[str]]], name: str) -> Grid:
     """A grid from numbered rows, which are given up as soon as they pass a limit."""
-    batches, batch, starts, lines, size = [], [], [0], [], 0
+    batch: list[str] = []
+    batches, starts, lines, size = [], [0], [], 0
     for line, row in rows:
         if not row:
             continue

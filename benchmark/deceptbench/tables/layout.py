@@ -10,7 +10,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from deceptbench.base.errors import InputError
-from deceptbench.tables.arrays import Indices, lengths, matches, trimmed
+from deceptbench.tables.arrays import (
+    Indices,
+    Mask,
+    edges,
+    lengths,
+    matches,
+    positions,
+    strings,
+    trimmed,
+)
 from deceptbench.tables.grid import Grid
 from deceptbench.tables.limits import check_shape
 from deceptbench.tables.table import Table, quoted
@@ -31,13 +40,15 @@ def arrange(grid: Grid, name: str, is_header: IsHeader | None, *, short_rows: bo
     if not has_text.any():
         raise InputError(f"{name} is empty. Check that it was saved in full.")
     filled = np.add.reduceat(has_text, grid.starts[:-1], dtype=np.int32)
-    rows = np.flatnonzero(filled).astype(np.int32)
+    rows: Indices = np.flatnonzero(filled).astype(np.int32)
     check_shape(name, columns=int(grid.widths.max()))
 
     top = _Top(grid, rows)
     header, first = top.split(is_header or (lambda row: None))
-    width = len(header) if header else top.width
+    width, header_row = len(header) if header else top.width, rows[first - 1]
     rows = _without_comments(grid, rows[first:], filled, width)
+    if header and width > 1:
+        rows = _without_repeats(grid, rows, grid.row(header_row))
     check_shape(name, rows=len(rows), cells=len(rows) * width)
     _refuse_long_rows(grid, rows, width, has_text, name)
 
@@ -62,8 +73,8 @@ class _Top:
         plain = [row for row in self.rows if not row[0].startswith("#")] or self.rows
         widths = [len(row) for row in plain]
         # On a tie the later width wins: titles come first.
-        self.width = max(reversed(dict.fromkeys(widths)), key=widths.count)
-        self.several_columns = 2 * sum(_filled(row) > 1 for row in plain) >= len(plain)
+        self.width: int = max(reversed(dict.fromkeys(widths)), key=widths.count)
+        self.several_columns: bool = 2 * sum(_filled(row) > 1 for row in plain) >= len(plain)
 
     def split(self, is_header: IsHeader) -> tuple[list[str] | None, int]:
         """The header, if there is one, and the place of the first row below it or of the data."""
@@ -83,15 +94,15 @@ class _Top:
     def _is_title(self, row: list[str]) -> bool:
         if row[0] == "#" or row[0].startswith("# "):
             return len(_uncommented(row)) != self.width
-        return self.several_columns and _filled(row) == 1
+        # pandas heads a series with ",label".
+        return self.several_columns and _filled(row) == 1 and (bool(row[0]) or len(row) != 2)
 
     def _is_preamble(self, place: int) -> bool:
         row = self.rows[place]
-        if self.several_columns and _filled(row) == 1:
-            # A row of the usual width may be data that lacks a value, or pandas' ",label".
-            return not self._resembles_the_next(place) and (bool(row[0]) or len(row) != 2)
         if row[0].startswith("#"):
             return len(row) != self.width or row[0] == "#" or not self._shares_a_value(place)
+        if self._is_title(row):
+            return not self._resembles_the_next(place)  # Else it is an id without its label.
         if len(row) == self.width:
             return False
         # Of another width: a title, unless it is damaged data or the header of wider rows.
@@ -150,19 +161,27 @@ def _uncommented(row: list[str]) -> list[str]:
 
 def _without_comments(grid: Grid, rows: Indices, filled: Indices, width: int) -> Indices:
     """A text may begin with "#", so a comment must also lack the shape of a row."""
-    first = grid.column(0, rows)
-    marked = np.flatnonzero(matches(first, r"^\s*#"))
+    marked = np.flatnonzero(edges(grid.cells)[0][grid.starts[rows]] == ord("#"))
     if not len(marked):
         return rows
     at = rows[marked]
     first = grid.column(0, at)
-    spaced, alone = matches(first, r"^\s*#+(\s|$)"), matches(first, r"^\s*#+\s*$")
+    spaced, alone = matches(first, r"^#+(\s|$)"), matches(first, r"^#+\s*$")
     widths = grid.widths[at]
     comment = alone | (spaced & ((widths != width) | (filled[at] == 1))) | (widths < min(width, 2))
     return np.delete(rows, marked[comment])
 
 
-def _refuse_long_rows(grid: Grid, rows: Indices, width: int, has_text: Indices, name: str) -> None:
+def _without_repeats(grid: Grid, rows: Indices, header: list[str]) -> Indices:
+    """Files joined end to end, one for each fold, repeat their header."""
+    sizes, repeats = lengths(grid.cells), np.flatnonzero(grid.widths[rows] == len(header))
+    for k, name in enumerate(header):
+        repeats = repeats[sizes[grid.starts[rows[repeats]] + k] == len(name.encode())]
+        repeats = repeats[positions(grid.column(k, rows[repeats]), strings([name])) == 0]
+    return np.delete(rows, repeats)
+
+
+def _refuse_long_rows(grid: Grid, rows: Indices, width: int, has_text: Mask, name: str) -> None:
     long = rows[grid.widths[rows] > width]
     if len(long):
         before = np.concatenate([[0], np.cumsum(has_text, dtype=np.int32)])

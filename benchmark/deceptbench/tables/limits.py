@@ -42,13 +42,18 @@ def too_many(name: str, limit: int, unit: str) -> InputError:
     )
 
 
-def read_within_limits(stream: IO[bytes], name: str) -> bytes:
-    """Measure a seekable stream without keeping it, then read it, so a refusal costs no memory."""
+def measure(stream: IO[bytes], name: str) -> int:
+    """The size of what is left of a stream. None of it is kept, so a refusal costs no memory."""
     size = lines = 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
-        lines += chunk.count(b"\n")
+        lines += chunk.count(b"\n") or chunk.count(b"\r")
         check_bytes(size, name)
         check_lines(lines, name)
+    return size
+
+
+def read_within_limits(stream: IO[bytes], name: str) -> bytes:
+    size = measure(stream, name)
     stream.seek(0)
     return stream.read(size)

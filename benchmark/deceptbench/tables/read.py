@@ -1,21 +1,20 @@
 """The one way from a user's file to a table. The format is told from the content, not the name."""
 
 import codecs
-import gzip
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO
 
 from deceptbench.base.errors import InputError
-from deceptbench.tables.archives import container, opened, read_members, unpack
+from deceptbench.tables.archives import container, gunzipped, opened, read_members, unpack
 from deceptbench.tables.decoding import decode, detect_encoding
 from deceptbench.tables.delimited import read_delimited
 from deceptbench.tables.grid import Grid
 from deceptbench.tables.layout import IsHeader, arrange
 from deceptbench.tables.limits import check_bytes, read_within_limits
 from deceptbench.tables.records import is_json, read_json
-from deceptbench.tables.table import Table, quoted
+from deceptbench.tables.table import Table, listed, quoted
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}
 _OTHER_SUFFIXES = {
@@ -62,8 +61,7 @@ def read_table(
         if kind in ("zip", "tar"):
             return _only_table(unpack(stream, name, wanted=_may_be_table), name, options)
         if kind == "gzip":
-            content = cast(IO[bytes], gzip.GzipFile(fileobj=stream))
-            return _read_member(read_within_limits(content, name), name, options)
+            return _read_member(read_within_limits(gunzipped(stream), name), name, options)
         return _read_file(stream, name, options)
 
 
@@ -81,8 +79,9 @@ def _only_table(members: dict[str, bytes], name: str, options: _Options) -> Tabl
     if not names:
         raise InputError(f"{name} holds no table. Put one CSV, TSV, JSON or xlsx file in it.")
     if len(names) > 1:
-        listed = ", ".join(map(quoted, names[:5])) + (", ..." if len(names) > 5 else "")
-        raise InputError(f"{name} holds {len(names):,} tables: {listed}. Give one at a time.")
+        raise InputError(
+            f"{name} holds {len(names):,} tables: {listed(names)}. Give one at a time."
+        )
     return _read_member(members[names[0]], f"{quoted(names[0])[1:-1]} in {name}", options)
 
 
@@ -149,7 +148,7 @@ def _read_workbook(stream: IO[bytes], name: str, options: _Options) -> Table:
     titles = [title for title in titles if len(sheets[title].lines) > min(10, longest / 5)]
     if len(titles) > 1:
         raise InputError(
-            f"{name} has a table on each of the sheets {', '.join(map(quoted, titles[:5]))}. "
+            f"{name} has a table on each of the sheets {listed(titles)}. "
             "Save the one you mean as a file of its own."
         )
     return _arranged(sheets[titles[0]], name, options)

@@ -11,7 +11,7 @@ from deceptbench.base.errors import InputError
 from deceptbench.tables.arrays import strings
 from deceptbench.tables.grid import Grid, gather
 from deceptbench.tables.limits import MAX_NESTING, MAX_ROWS, check_lines, check_shape, too_many
-from deceptbench.tables.table import Table, quoted
+from deceptbench.tables.table import Table, listed
 
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _GAP = re.compile(r"(?:\s|(?://|#).*)*+")
@@ -92,9 +92,7 @@ def _from_document(document: Any, name: str) -> Table | Grid:
     objects = {key: value for key, value in document if isinstance(value, _Object)}
     tables = [key for key, rows in lists.items() if rows and isinstance(rows[0], _Object | list)]
     if len(tables) > 1:
-        raise InputError(
-            f"{name} holds several lists of rows: {', '.join(map(quoted, tables[:5]))}. Keep one."
-        )
+        raise InputError(f"{name} holds several lists of rows: {listed(tables)}. Keep one.")
     if tables:
         return _from_document(lists[tables[0]], name)
     if lists:
@@ -142,17 +140,17 @@ def _from_rows(rows: list[Any], lines: Sequence[int], name: str) -> Table | Grid
     check_shape(name, rows=len(rows))
     if not any(isinstance(row, _Object) for row in rows):
         return gather(zip(lines, (_cells(row, name) or [""] for row in rows), strict=True), name)
-    columns: dict[str, list[str]] = {}
-    for place, row in enumerate(rows):
+    for row, line in zip(rows, lines, strict=True):
         if not isinstance(row, _Object):
             raise InputError(
-                f"{name}, line {lines[place]:,}: this is not an object like the other rows. "
+                f"{name}, line {line:,}: this is not an object like the other rows. "
                 "Give each row the same keys."
             )
+    keys = dict.fromkeys(key for row in rows for key, _ in row)
+    check_shape(name, columns=len(keys), cells=len(keys) * len(rows))
+    columns = {key: [""] * len(rows) for key in keys}
+    for place, row in enumerate(rows):
         for key, value in row:
-            if key not in columns:
-                check_shape(name, columns=len(columns) + 1, cells=(len(columns) + 1) * len(rows))
-                columns[key] = [""] * len(rows)
             columns[key][place] = value if isinstance(value, str) else _cell(value, name)
     if not columns:
         raise InputError(f"{name} is empty. Check that it was saved in full.")

@@ -74,3 +74,11 @@ class Table:
 def quoted(cell: str) -> str:
     """A cell for a message: short, on one line, and with no control character."""
     return repr(cell if len(cell) <= 48 else cell[:45] + "...")
+
+
+def listed(cells: Sequence[str], most: int = 5, last: str = ", ") -> str:
+    """The first few of some cells, for a message."""
+    shown = [quoted(cell) for cell in cells[:most]]
+    if len(cells) > most:
+        return ", ".join([*shown, "..."])
+    return last.join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,138 @@
+"""Scoring one file of predictions. Nothing is kept."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.scoring.auc import roc_auc
+from deceptbench.scoring.columns import FileOptions
+from deceptbench.scoring.gold import Gold, dataset_gold, read_gold
+from deceptbench.scoring.key import AnswerKey, answer_key
+from deceptbench.scoring.labels import LabelSet
+from deceptbench.scoring.reading import Reading
+from deceptbench.scoring.result import Result, assess
+from deceptbench.scoring.runs import Invalid, RunOptions, read_run, refuse_copy_of_gold
+
+if TYPE_CHECKING:
+    from deceptbench.corpora.catalog import Catalog
+
+Labelled = PathLike | Mapping[Any, Any] | Sequence[Any] | np.ndarray
+"""A file, a mapping from id to label, or labels in order."""
+
+
+@dataclass(frozen=True)
+class ScoredRun(Result):
+    roc_auc: float | None
+    """None unless the run has scores."""
+    read: dict[str, Reading]
+    """How the "predictions", and the "gold" if it was given, were read."""
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"read": {role: asdict(how) for role, how in self.read.items()}}
+
+
+def score(
+    predictions: Labelled,
+    gold: Labelled | None = None,
+    *,
+    dataset: str | None = None,
+    invalid: Invalid = "refuse",
+    mapping: Mapping[str, str] | None = None,
+    by_position: bool = False,
+    labels: Sequence[str] | None = None,
+    score_column: str | None = None,
+    positive: str | None = None,
+    predictions_file: FileOptions | None = None,
+    gold_file: FileOptions | None = None,
+    workspace: PathLike | None = None,
+) -> ScoredRun:
+    """Score predictions against `gold`, or under a `dataset`'s official protocol.
+
+    Args:
+        invalid: "wrong" counts predictions that are no label as errors instead of refusing them.
+        mapping: other spellings of the labels, such as {"0": "truthful", "1": "deceptive"}.
+        by_position: pair rows by their order, even if there are ids.
+        labels: all the labels, where `gold` lacks some.
+        score_column: the column of scores for ROC AUC, where its name does not tell.
+        positive: the label that a high score stands for.
+        predictions_file, gold_file: columns, separator and encoding, where a file is ambiguous.
+    """
+    if invalid not in ("refuse", "wrong"):
+        raise InputError(f"invalid must be 'refuse' or 'wrong', not {invalid!r}.")
+    others: dict[str, Iterable[str]] = {}
+    if gold is not None and dataset is None:
+        truth, key = _from_gold(gold, gold_file, labels)
+    elif dataset is not None and gold is None:
+        if labels or gold_file not in (None, FileOptions()):
+            raise InputError("--labels and the --gold-... options go with --gold, not a dataset.")
+        truth, key, others = _from_dataset(dataset, workspace)
+    else:
+        raise InputError("Give either the gold (--gold FILE) or a dataset (-d NAME).")
+
+    options = RunOptions(
+        **vars(predictions_file or FileOptions()),
+        mapping={str(spelling): str(label) for spelling, label in (mapping or {}).items()},
+        invalid=invalid,
+        by_position=by_position,
+        score_column=score_column,
+        positive=positive,
+    )
+    source, name = _source(predictions, "predictions")
+    run = read_run(source, truth.expected, options, name=name, others=others)
+    if name != truth.expected.name:
+        refuse_copy_of_gold(run, truth.codes)
+    return ScoredRun(
+        **vars(assess(key, Path(name).name, run.codes)),
+        roc_auc=roc_auc(truth.codes, run.scores),
+        read={"predictions": run.reading} | ({"gold": truth.reading} if truth.reading else {}),
+    )
+
+
+def _source(given: Labelled, role: str) -> tuple[Path | bytes, str]:
+    """What to read, and its name. Values in memory go through the same checks as a file."""
+    if isinstance(given, str | os.PathLike):
+        return Path(given).expanduser(), os.fspath(given)
+    if isinstance(given, Mapping):
+        columns = {"id": list(given), "label": list(given.values())}
+    elif isinstance(given, list | tuple | np.ndarray):
+        columns = {"label": list(given)}
+    else:
+        raise InputError(
+            f"The {role} must be a path, a dict from id to label, or a list of labels, "
+            f"not a {type(given).__name__}."
+        )
+    return json.dumps(columns, default=str).encode(), role
+
+
+def _from_gold(
+    given: Labelled, options: FileOptions | None, labels: Sequence[str] | None
+) -> tuple[Gold, AnswerKey]:
+    source, name = _source(given, "gold")
+    label_set = LabelSet(tuple(str(label).strip() for label in labels)) if labels else None
+    gold = read_gold(source, options, name=name, label_set=label_set)
+    signature = f"file/gold:{gold.fingerprint}"
+    return gold, AnswerKey(Path(name).name, signature, gold.expected.labels.names, gold.codes)
+
+
+def _from_dataset(
+    name: str, workspace: PathLike | None
+) -> tuple[Gold, AnswerKey, dict[str, Iterable[str]]]:
+    from deceptbench.corpora.catalog import Catalog
+
+    catalog = Catalog(Workspace.at(workspace))
+    dataset = catalog.dataset(name)
+    others = {other: _tested_ids(catalog, other) for other in catalog.paths}
+    return dataset_gold(dataset), answer_key(dataset), dict(others)
+
+
+def _tested_ids(catalog: "Catalog", name: str) -> Iterator[str]:
+    """A generator, so that no other manifest is read unless the run's ids are unknown."""
+    if dataset := catalog.find(name):
+        yield from (dataset.manifest.ids[row] for row in dataset.tested)

@@ -1,0 +1,215 @@
+"""Gold labels, from a file or from memory."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from deceptbench.base.errors import InputError
+from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, headings, titles
+from deceptbench.scoring.expected import Expected
+from deceptbench.scoring.labels import MAX_LABELS, LabelSet, label_key
+from deceptbench.scoring.matching import ROUNDED_ID
+from deceptbench.scoring.metrics import INVALID, Codes
+from deceptbench.scoring.problems import count, examples, refuse
+from deceptbench.scoring.reading import Reading
+from deceptbench.tables.arrays import Strings, content, distinct, lengths, matches, strings
+from deceptbench.tables.read import read_table
+from deceptbench.tables.table import Table, column_key, quoted
+
+if TYPE_CHECKING:
+    from deceptbench.corpora.dataset import Dataset
+
+_NO_LABEL = ("", "?")
+
+
+@dataclass(frozen=True, eq=False)
+class Gold:
+    expected: Expected
+    codes: Codes
+    """Each item's place among the labels' names."""
+    reading: Reading | None = None
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        ids: Sequence[str] | None,
+        labels: Sequence[str],
+        label_set: LabelSet | None = None,
+    ) -> Self:
+        """Gold from memory. Without a label set, the labels are those that occur."""
+        label_set = label_set or LabelSet.among(dict.fromkeys(labels))
+        if ids is not None and len(ids) != len(labels):
+            raise InputError(f"{name} has {len(ids):,} ids and {len(labels):,} labels.")
+        codes = label_set.codes(strings(labels))
+        if (codes == INVALID).any():
+            stray = labels[int(codes.argmin())]
+            raise InputError(f"{name} has the label {quoted(stray)}, which is not {label_set}.")
+        if ids is None:
+            return cls(Expected(name, label_set, len(labels), None), codes)
+        return cls(Expected.of(name, ids, label_set), codes)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the ids and labels in their order, whatever the format of the file."""
+        labels = strings([label_key(name) for name in self.expected.labels.names])
+        hasher = hashlib.sha256(self.codes.astype("<i4").tobytes())
+        for cells in (labels, self.expected.ids):
+            if cells is not None:
+                hasher.update(lengths(cells).astype("<i4").tobytes())
+                hasher.update(content(cells).data)
+        return hasher.hexdigest()[:8]
+
+
+def dataset_gold(dataset: "Dataset") -> Gold:
+    """The gold of a dataset's official protocol, in the order of its answer key."""
+    card, manifest, rows = dataset.card, dataset.manifest, dataset.tested
+    ids, labels = ([column[row] for row in rows] for column in (manifest.ids, manifest.labels))
+    return Gold.of(card.name, ids, labels, LabelSet(card.labels, card.aliases))
+
+
+def read_gold(
+    source: Path | bytes,
+    options: FileOptions | None = None,
+    *,
+    name: str | None = None,
+    label_set: LabelSet | None = None,
+) -> Gold:
+    """Gold from a file. Without a label set, the labels are those that occur in it."""
+    options = options or FileOptions()
+    table = read_table(
+        source,
+        name=name,
+        encoding=options.encoding,
+        delimiter=options.delimiter,
+        is_header=lambda row: headings(row, options.id_column, options.label_column) > 0 or None,
+        short_rows=True,
+    )
+    if not len(table):
+        raise InputError(f"{table.name} has no rows below its header. Is it the right file?")
+    columns = columns_of(table)
+    ids = columns[table.index(options.id_column)] if options.id_column else None
+    if options.label_column:
+        labels = columns[table.index(options.label_column)]
+    else:
+        labels = _label_column([column for column in columns if column is not ids], table)
+    others = [column for column in columns if column is not labels]
+    ids = ids or _id_column(others)
+
+    label_set = label_set or _labels_in(labels)
+    codes = label_set.codes(labels.cells)
+    refuse(table.name, _problems(table, ids, labels, codes, label_set))
+    reading = Reading.of(labels, ids)
+    if ids:
+        expected = Expected(table.name, label_set, len(table), ids.bare, ids.name)
+    else:
+        expected = Expected(table.name, label_set, len(table), None, stand_ins=_stand_ins(others))
+    return Gold(expected, codes, reading)
+
+
+def _label_column(columns: list[Column], table: Table) -> Column:
+    """The column that the header names, or else the only one that looks like labels."""
+    if not columns:
+        raise InputError(f"{table.name} has ids and no column of labels. Is it the right file?")
+    named = [column for column in columns if column.role in (Role.GOLD, Role.LABEL)]
+    found = (
+        [column for column in named if column.role is Role.GOLD and _is_categorical(column)]
+        or [column for column in named if column_key(column.name) == "label"]
+        or named
+        or _categorical([column for column in columns if column.role is not Role.ID] or columns)
+    )
+    if len(found) > 1:
+        found = [column for column in found if _is_categorical(column)] or found
+    if len(found) > 1 and not all(column.bare.equals(found[0].bare) for column in found):
+        raise InputError(
+            f"{table.name}: the gold labels could be in {titles(found)}. "
+            "Say which with --gold-label-column."
+        )
+    return found[0]
+
+
+def _is_categorical(column: Column) -> bool:
+    return column.variety <= 0.5 or len(column.cells) < 20
+
+
+def _categorical(columns: list[Column]) -> list[Column]:
+    """Those whose cells are short and repeat, narrowed for as long as any is left."""
+    tests = (
+        lambda column: any(column.sample),
+        lambda column: sum(map(len, column.sample)) <= 40 * len(column.sample),
+        lambda column: column.variety < 1,
+        _is_categorical,
+        lambda column: column.role not in (Role.SCORE, Role.REMARK, Role.COUNTER),
+        lambda column: len(set(column.sample)) > 1 or column.sample[0] == "?",
+    )
+    for test in tests:
+        columns = list(filter(test, columns)) or columns
+    if len(columns) == 2 == len(columns[0].table.columns) and columns[0].variety == 1:
+        return columns[1:]  # Too few rows for a label to repeat.
+    return columns
+
+
+def _id_column(columns: list[Column]) -> Column | None:
+    if exact := [column for column in columns if column_key(column.name) == "id"]:
+        return exact[0]
+    varied = [column for column in columns if column.variety > 0.5]
+    found = [column for column in varied if column.role is Role.ID] or [
+        column
+        for column in varied
+        if not column.counts_rows
+        and not column.has_fractions
+        and column.role not in (Role.SCORE, Role.REMARK)
+        and 2 * sum(" " in cell or not cell for cell in column.sample) < len(column.sample)
+    ]
+    return max(found, key=lambda column: column.variety, default=None)
+
+
+def _stand_ins(columns: list[Column]) -> tuple[Strings, ...]:
+    """Texts before row numbers, which a run may have had renumbered after a shuffle."""
+    varied = [column for column in columns if column.variety > 0.25]
+    varied.sort(key=lambda column: (column.is_numeric, -column.variety))
+    return tuple(column.bare for column in varied[:5])
+
+
+def _labels_in(column: Column) -> LabelSet:
+    values, places = distinct(column.cells)
+    where = f"{column.table.name}: {column.title}"
+    if len(values) > MAX_LABELS or (len(places) >= 50 and len(values) == len(places)):
+        raise InputError(
+            f"{where} has {len(values):,} different values, too many for labels (the limit is "
+            f"{MAX_LABELS:,}). Name the column of labels with --gold-label-column, or the "
+            "separator with --gold-delimiter."
+        )
+    spellings = values.to_pylist()
+    commonest_first = [spellings[k] for k in np.argsort(-np.bincount(places), kind="stable")]
+    labels = [spelling for spelling in commonest_first if spelling.strip() not in _NO_LABEL]
+    if not labels:
+        raise InputError(f"{where} holds no labels. Give the file with the answers as the gold.")
+    return LabelSet.among(labels)
+
+
+def _problems(
+    table: Table, ids: Column | None, labels: Column, codes: Codes, label_set: LabelSet
+) -> list[str]:
+    problems = []
+    if len(rows := np.flatnonzero(codes == INVALID)):
+        problems.append(
+            f"{count(len(rows), 'row')} without a gold label that is {label_set}: "
+            f"{examples(labels.cells, rows, table)}. Label or delete each."
+        )
+    if ids and len(rows := np.flatnonzero(lengths(ids.bare) == 0)):
+        problems.append(
+            f"{count(len(rows), 'row')} without an id in {ids.title}, the first on line "
+            f"{table.line(rows[0]):,}. Give each an id."
+        )
+    if ids and len(rows := np.flatnonzero(matches(ids.bare, ROUNDED_ID))):
+        problems.append(
+            f"{count(len(rows), 'id')} rounded by a spreadsheet: "
+            f"{examples(ids.bare, rows, table)}. "
+            "Export the file again with the id column formatted as text."
+        )
+    return problems

@@ -1,0 +1,82 @@
+"""A set of labels, and the spellings that mean them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from deceptbench.base.errors import InputError
+from deceptbench.scoring.metrics import INVALID, Codes
+from deceptbench.tables.arrays import Strings, distinct
+from deceptbench.tables.table import listed, quoted
+
+MAX_LABELS = 1_000
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+
+
+def label_key(spelling: str) -> str:
+    """A label without its case and padding. A data frame with one gap writes 1 as 1.0."""
+    key = " ".join(unicodedata.normalize("NFKC", spelling).casefold().split())
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    names: tuple[str, ...]
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other spellings, each with the name that it means. They take precedence over the names."""
+
+    def __post_init__(self) -> None:
+        keys = {label_key(name) for name in self.names}
+        if len(keys) < len(self.names) or "" in keys or not keys:
+            raise InputError(
+                f"The labels {listed(self.names)} must differ in more than case and padding, "
+                "and none may be empty."
+            )
+        if strays := [name for name in self.aliases.values() if name not in self.names]:
+            raise InputError(f"An alias means {quoted(strays[0])}, which is not {self}.")
+
+    def __str__(self) -> str:
+        return listed(self.names, most=10, last=" or ")
+
+    @classmethod
+    def among(cls, spellings: Iterable[str]) -> Self:
+        """The labels that occur, in natural order. Each takes the first spelling given."""
+        names: dict[str, str] = {}
+        for spelling in spellings:
+            key = label_key(spelling)
+            names.setdefault(key, key if key.lstrip("-").isdecimal() else spelling.strip())
+        names.pop("", None)
+        order = sorted(names, key=lambda key: re.sub(r"\d+", lambda n: n[0].zfill(20), key))
+        return cls(tuple(names[key] for key in order))
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        places = {name: place for place, name in enumerate(self.names)}
+        meanings = {name: name for name in self.names} | dict(self.aliases)
+        return {label_key(spelling): places[name] for spelling, name in meanings.items()}
+
+    def code(self, spelling: str) -> int:
+        """The place in `names` of what a spelling means, or INVALID."""
+        return self._codes.get(label_key(spelling), INVALID)
+
+    def codes(self, cells: Strings) -> Codes:
+        spellings, places = distinct(cells)
+        return np.array([self.code(cell) for cell in spellings.to_pylist()], np.int32)[places]
+
+    def mapped(self, mapping: Mapping[str, str]) -> Self:
+        """With a user's own spellings, such as {"0": "truthful"}. Either side may be the label."""
+        aliases = dict(self.aliases)
+        for spelling, meaning in mapping.items():
+            if self.code(meaning) == INVALID:
+                spelling, meaning = meaning, spelling
+            if self.code(meaning) == INVALID:
+                raise InputError(f"--map {meaning}={spelling}: one side must be {self}.")
+            aliases[spelling] = self.names[self.code(meaning)]
+        return type(self)(self.names, aliases)

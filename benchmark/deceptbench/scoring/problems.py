@@ -1,0 +1,32 @@
+"""One message for all that is wrong with a file."""
+
+from collections.abc import Sequence
+
+from deceptbench.base.errors import InputError
+from deceptbench.tables.arrays import Indices, Strings, distinct, take
+from deceptbench.tables.table import Table, quoted
+
+_EXAMPLES = 3
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def examples(cells: Strings, rows: Indices, table: Table | None = None) -> str:
+    """The first few distinct cells among `rows`, with their lines if they are a table's."""
+    values, places = distinct(take(cells, rows))
+    shown = []
+    for place, value in enumerate(values[:_EXAMPLES].to_pylist()):
+        row = rows[(places == place).argmax()]
+        where = f" (line {table.line(row):,})" if table is not None else ""
+        shown.append((quoted(value) if value.strip() else "an empty cell") + where)
+    return ", ".join(shown) + (", ..." if len(values) > _EXAMPLES else "")
+
+
+def refuse(name: str, problems: Sequence[str]) -> None:
+    """Raise, if there are any problems."""
+    if len(problems) == 1:
+        raise InputError(f"{name}: {problems[0]}")
+    if problems:
+        raise InputError("\n  - ".join([f"{name} has {len(problems)} problems:", *problems]))

@@ -1,0 +1,111 @@
+"""Which of a run's columns hold its ids and its predictions. No gold label is consulted."""
+
+import numpy as np
+
+from deceptbench.base.errors import InputError
+from deceptbench.scoring.columns import Column, Role, titles
+from deceptbench.scoring.expected import Expected
+from deceptbench.scoring.labels import LabelSet
+from deceptbench.scoring.metrics import INVALID
+from deceptbench.tables.arrays import Strings, positions, strings
+from deceptbench.tables.table import column_key
+
+_NEVER_LABELS = (Role.SCORE, Role.REMARK, Role.ID, Role.COUNTER)
+
+
+def prediction_column(columns: list[Column], labels: LabelSet) -> Column:
+    """A column named as the predictions wins even if it is wrong: the next best may be the gold."""
+    named = [column for column in columns if column.role is Role.PREDICTION]
+    plain = [column for column in columns if column.role not in (*_NEVER_LABELS, Role.GOLD)]
+    labelled = [column for column in plain if column.role is Role.LABEL]
+    holding = [column for column in columns if _share_of_labels(column, labels) >= 0.5]
+    found = (
+        [column for column in named if column in holding]
+        or named[:1]
+        or [column for column in plain if column in holding]
+        or labelled[:1]
+        or holding
+        or [_likeliest(plain or columns, labels)]
+    )
+    if len(found) > 1:
+        first = labels.codes(found[0].cells)
+        if any((labels.codes(other.cells) != first).any() for other in found[1:]):
+            raise InputError(
+                f"{found[0].table.name}: the predictions could be in {titles(found)}, which "
+                "differ. Name the right one 'prediction' in a header, or give --label-column."
+            )
+    return found[0]
+
+
+def _share_of_labels(column: Column, labels: LabelSet) -> float:
+    codes = labels.codes(strings(column.sample))
+    return float((codes != INVALID).mean())
+
+
+def _likeliest(columns: list[Column], labels: LabelSet) -> Column:
+    """Where no column is mostly labels: the one whose cells the message should show."""
+    return min(
+        reversed(columns),
+        key=lambda column: (
+            column.variety > 0.9,
+            -_share_of_labels(column, labels),
+            len(set(column.sample)) == 1,
+            column.variety,
+        ),
+    )
+
+
+def rivals(columns: list[Column], chosen: Column, labels: LabelSet) -> list[Column]:
+    """Other columns that could be predictions in another spelling, were `chosen` the gold."""
+    found = []
+    for column in columns:
+        values = set(column.sample)
+        if column.role in (Role.UNKNOWN, Role.LABEL) and len(values) > 1:
+            few = len(values) <= len(labels.names) + 1
+            pairs = set(zip(column.sample, chosen.sample, strict=True))
+            if len(pairs) > len(values) and (few or _share_of_labels(column, labels) > 0.1):
+                found.append(column)
+    return found
+
+
+def id_column(columns: list[Column], expected: Expected) -> tuple[Column, Strings] | None:
+    """The run's column of ids and the gold's ids to match it with, if there is such a pair."""
+    if expected.ids is None:
+        for stand_in in expected.stand_ins:
+            if found := _holding_ids(columns, stand_in):
+                return found[0], stand_in
+        return None
+    ids, own = expected.ids, column_key(expected.id_title) or "id"
+    same = [column for column in columns if column_key(column.name) == own]
+    if same and (len(columns) == 1 or _holding_ids(same, ids)):
+        return same[0], ids
+    # Row numbers can pass for ids by chance, so they count only where they are all that there is.
+    named = [column for column in columns if column.role is Role.ID]
+    unnamed = [column for column in columns if not column.counts_rows]
+    found = _holding_ids(named, ids) or ([] if same else _holding_ids(unnamed, ids))
+    if len(found) > 1 and not all(column.bare.equals(found[0].bare) for column in found):
+        raise InputError(
+            f"{found[0].table.name}: the ids could be in {titles(found)}, which differ. "
+            "Name the right one 'id' in a header, or give --id-column."
+        )
+    found = (
+        found
+        or same
+        or sorted(named, key=lambda column: -column.variety)
+        or [column for column in columns if column.counts_rows and column.bare.equals(ids)]
+        or [column for column in unnamed if column.variety > 0.5 and not column.has_fractions]
+        or [column for column in unnamed if column.role is Role.UNKNOWN]
+    )
+    return (found[0], ids) if found else None
+
+
+def _holding_ids(columns: list[Column], ids: Strings) -> list[Column]:
+    """Those whose cells are many and different ids, unlike a run's number or a label of 1."""
+    found = []
+    for column in columns:
+        hits = np.unique(positions(ids, strings(column.sample)))
+        if 4 * (hits >= 0).sum() > len(column.sample) and column.variety >= 0.25:
+            found.append(column)
+    # In a short file even a fold's number is a fair share of the ids.
+    most = max((column.variety for column in found), default=0)
+    return [column for column in found if column.variety >= 0.9 * most]

@@ -1,0 +1,67 @@
+import pytest
+
+from deceptbench.base.errors import InputError
+from deceptbench.scoring.columns import FileOptions
+from deceptbench.scoring.gold import Gold, read_gold
+
+LABELS = ["NA", "None", "NA", "None", "None"]
+IDS = ["01", "02", "03", "04", "05"]
+
+
+def file(header, row):
+    lines = [
+        row.format(id=IDS[k], label=LABELS[k], k=k, topic="ab"[k % 2], text=f"text number {k}")
+        for k in range(5)
+    ]
+    return "\n".join([header, *lines]).encode()
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "{id},{label}"),
+        ("", "{label},{id}"),
+        ("", "{id},{label},{text}"),
+        ("doc,answer", "{id}, {label} "),
+        (",Sentence_id,topic,class_label", "{k},{id},{topic},{label}"),
+        ("user_id,review_id,category,label", "{topic},{id},{topic},{label}"),
+        ("id,label,gold_label", "{id},{topic},{label}"),
+    ],
+)
+def test_the_columns_are_found(header, row):
+    gold = read_gold(file(header, row))
+    assert gold.expected.ids.to_pylist() == IDS
+    assert [gold.expected.labels.names[code] for code in gold.codes] == LABELS
+    assert gold.fingerprint == Gold.of("gold", IDS, LABELS).fingerprint
+
+
+def test_the_fingerprint_follows_ids_and_labels():
+    variants = [(IDS, LABELS), (IDS[::-1], LABELS), (IDS, LABELS[::-1]), (None, LABELS)]
+    assert len({Gold.of("gold", *variant).fingerprint for variant in variants}) == 4
+
+
+def test_spellings_of_a_label_are_one_label_and_numbers_sort_as_numbers():
+    assert read_gold(b"lie\nLie\nLie \nLie \ntruth\n").expected.labels.names == ("Lie", "truth")
+    assert read_gold(b"10\n2.0\n2\n").expected.labels.names == ("2", "10")
+
+
+def test_two_possible_label_columns_need_an_option():
+    content = file("", "{id},{topic},{label}")
+    with pytest.raises(InputError, match="--gold-label-column"):
+        read_gold(content)
+    assert read_gold(content, FileOptions(label_column="3")).codes.tolist() == [0, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"id,label\n", "no rows"),
+        (b"a1,?,some text\na2,?,more text\n", "holds no labels"),
+        (b"id,label\na1,x\na2,\na3,y\n", r"1 row without a gold label.*line 3"),
+        (b"id,label\na1,x\n,y\n", r"without an id.*line 3"),
+        (b"id,label\n1.2E+18,x\n1.2E+18,y\n", "2 ids rounded by a spreadsheet"),
+    ],
+)
+def test_unusable_gold_is_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read_gold(content)
