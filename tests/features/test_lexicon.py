@@ -81,6 +81,21 @@ def test_any_usual_encoding(encoding, saved):
     assert counts(TEXT, saved(PLAIN, encoding)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "déjà peut-être à côté"),
+        ("cp1256", "ربما لعل سعيد صديق نحن"),
+        ("cp932", "守る 安全 たぶん おそらく 友情"),
+        ("cp949", "아마 친구 우리 행복 어쩌면"),
+        ("gb18030", "可能 也许 大概 高兴 朋友 我们"),
+    ],
+)
+def test_a_languages_own_windows_encoding(encoding, words, saved):
+    entries = "".join(f"{word}\t1\n" for word in words.split())
+    assert counts(words, saved(HEADER + entries, encoding)) == {"doubt": len(words.split())}
+
+
 RESAVED = {
     "CRLF": PLAIN.replace("\n", "\r\n"),
     "CR": PLAIN.replace("\n", "\r"),

@@ -25,7 +25,7 @@ MAX_BYTES = 20_000_000
 MAX_LINE = 2_000
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_CODE_PAGES = ("cp1252", "cp1251", "cp1256")
+_CODE_PAGES = ("cp1252", "cp1251", "cp1256", "cp932", "cp949", "gb18030")
 _PADDING = ' \t\xa0,;|"'
 _NUMBER = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 _SEPARATOR = re.compile(r'\s*"?\d+(?:\.0+)?"? *([\t,;|])')
