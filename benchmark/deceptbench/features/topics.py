@@ -116,8 +116,11 @@ def _train_gibbs(counts: csr_matrix, k: int, seed: int) -> NDArray[np.float32]:
             tokens = np.repeat(counts.indices[start:end], counts.data[start:end].astype(int))
             model.add_doc(list(map(str, tokens.tolist())))
     model.train(_GIBBS_SWEEPS, workers=1)  # More workers would not repeat.
-    topics = np.array([model.get_topic_word_dist(topic) for topic in range(k)], np.float32)
-    return topics[:, np.argsort([int(token) for token in model.used_vocabs])]
+    # Normalised here from whole counts, because tomotopy's rounding varies with the processor.
+    smoothed = np.array([model.get_topic_word_dist(topic, normalize=False) for topic in range(k)])
+    order = np.argsort([int(token) for token in model.used_vocabs])
+    weights = np.rint(smoothed[:, order]).astype(np.float64) + _GIBBS_ETA
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def _train_gensim(counts: csr_matrix, k: int, seed: int) -> NDArray[np.float32]:
@@ -138,7 +141,7 @@ def _train_gensim(counts: csr_matrix, k: int, seed: int) -> NDArray[np.float32]:
 def _gibbs_build() -> str:
     import tomotopy
 
-    # Each instruction set samples differently.
+    # tomotopy does not promise that all instruction sets sample alike.
     return f"tomotopy {tomotopy.__version__} {tomotopy.isa}"
 
 

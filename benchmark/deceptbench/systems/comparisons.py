@@ -58,6 +58,7 @@ SYSTEMS = (
         "Linear SVM on word 1- and 2-grams and lexicon categories, after Ott et al. (2011)",
         parameters={"dictionary": None, "tuned": True},
         suites=("papers",),
+        file_parameters=("dictionary",),
     ),
     System(
         "svm-syntax-unigram",

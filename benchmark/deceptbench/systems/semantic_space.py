@@ -102,6 +102,7 @@ def _combination(name: str) -> System:
         f"Naive Bayes after CFS on {', '.join(_SOURCES[source] for source in sources)}",
         parameters=parameters,
         suites=("core", "papers") if name in _CORE else ("papers",),
+        file_parameters=("dictionary",),
     )
 
 

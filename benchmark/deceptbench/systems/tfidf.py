@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deceptbench.systems.parameters import choice
+from deceptbench.systems.parameters import choice, count
 from deceptbench.systems.system import System
 
 
@@ -12,6 +12,7 @@ def tfidf_svm(language: str, seed: int, unit: str, shortest: int, longest: int, 
     from deceptbench.systems.classifiers import LinearSvm
     from deceptbench.systems.pipelines import pipeline
 
+    count("shortest", shortest, most=count("longest", longest))
     features = {
         "word": TermCounts(NGrams(Words(), shortest, longest), "tfidf"),
         "character": TermCounts(Characters(shortest, longest), "tfidf", within_words=True),
