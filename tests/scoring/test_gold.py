@@ -3,6 +3,7 @@ import pytest
 from deceptbench.base.errors import InputError
 from deceptbench.scoring.columns import FileOptions
 from deceptbench.scoring.gold import Gold, read_gold
+from deceptbench.scoring.labels import LabelSet
 
 LABELS = ["NA", "None", "NA", "None", "None"]
 IDS = ["01", "02", "03", "04", "05"]
@@ -42,7 +43,7 @@ def test_the_fingerprint_follows_ids_and_labels():
 
 def test_spellings_of_a_label_are_one_label_and_numbers_sort_as_numbers():
     assert read_gold(b"lie\nLie\nLie \nLie \ntruth\n").expected.labels.names == ("Lie", "truth")
-    assert read_gold(b"10\n2.0\n2\n").expected.labels.names == ("2", "10")
+    assert read_gold(b"10\n2.0\n2\n1.000e+01\n").expected.labels.names == ("2", "10")
 
 
 def test_two_possible_label_columns_need_an_option():
@@ -65,3 +66,15 @@ def test_two_possible_label_columns_need_an_option():
 def test_unusable_gold_is_refused(content, message):
     with pytest.raises(InputError, match=message):
         read_gold(content)
+
+
+@pytest.mark.parametrize(("usual", "slip"), [(("lie", "truth"), "truth."), (("0", "1"), "NaN")])
+def test_a_slip_does_not_become_a_class_unless_it_is_listed(usual, slip):
+    content = "\n".join([*usual * 10, slip]).encode()
+    with pytest.raises(InputError, match=r"mistyped.*line 21.*--labels"):
+        read_gold(content)
+    assert read_gold(content, label_set=LabelSet((*usual, slip))).codes[-1] == 2
+
+
+def test_a_rare_class_is_no_slip():
+    assert len(read_gold(b"lie\ntruth\n" * 10 + b"mixed").expected.labels.names) == 3

@@ -76,6 +76,8 @@ SAME_TABLE = {
     "blank rows": CSV.replace("00347", "\n,\n  \n00347") + ",\n\n",
     "trailing separators": CSV.replace("\n", ",\n"),
     "joined files": CSV.replace("00347", "id,label\n00347"),
+    "fenced": f"```csv\n{CSV}```\n",
+    "xlsx with a margin": workbook(Run=[[], *([None, *row] for row in ROWS)]),
     "json records": FRAME.to_json(orient="records"),
     "json lines": FRAME.to_json(orient="records", lines=True),
     "json split": FRAME.to_json(orient="split"),
@@ -154,6 +156,12 @@ def test_labels_of_several_words_stay_whole():
     assert cells("a1 half true\na2 false\na3 half true\n")[0] == ["a1", "half true"]
 
 
+def test_a_separator_is_on_most_lines():
+    assert cells("lie\nSorry, no\nlie\n") == [["lie"], ["Sorry, no"], ["lie"]]
+    assert cells("a1;0,5\na2;0,25\n") == [["a1", "0,5"], ["a2", "0,25"]]
+    assert cells("a, b, c\tx\nd, e, f\tx\n") == [["a, b, c", "x"], ["d, e, f", "x"]]
+
+
 def test_json_keeps_long_numbers_and_repeated_keys():
     assert cells('[{"id": 1234567890123456789012, "p": 0.10}]') == [
         ["1234567890123456789012", "0.10"]
@@ -210,7 +218,7 @@ def test_what_the_csv_module_writes_comes_back(texts, delimiter, quoting):
 
 
 @settings(max_examples=300)
-@given(st.text(st.sampled_from('a1 ,\t"#\n\r{}[]:'), max_size=30))
+@given(st.text(st.sampled_from('a1 ,\t"#\n\r\0;{}[]:'), max_size=30))
 def test_any_text_gives_a_table_or_a_message(text):
     try:
         table = read_table(text.encode())

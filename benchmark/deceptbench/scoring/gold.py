@@ -1,8 +1,10 @@
 """Gold labels, from a file or from memory."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -23,7 +25,8 @@ from deceptbench.tables.table import Table, column_key, quoted
 if TYPE_CHECKING:
     from deceptbench.corpora.dataset import Dataset
 
-_NO_LABEL = ("", "?")
+_NO_LABEL = ("", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")
+_RARE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +103,10 @@ def read_gold(
     others = [column for column in columns if column is not labels]
     ids = ids or _id_column(others)
 
-    label_set = label_set or _labels_in(labels)
+    stated, label_set = label_set, label_set or _labels_in(labels)
     codes = label_set.codes(labels.cells)
-    refuse(table.name, _problems(table, ids, labels, codes, label_set))
+    slips = [] if stated else _slips(labels, codes, label_set)
+    refuse(table.name, [*slips, *_problems(table, ids, labels, codes, label_set)])
     reading = Reading.of(labels, ids)
     if ids:
         expected = Expected(table.name, label_set, len(table), ids.bare, ids.name)
@@ -190,6 +194,32 @@ def _labels_in(column: Column) -> LabelSet:
     if not labels:
         raise InputError(f"{where} holds no labels. Give the file with the answers as the gold.")
     return LabelSet.among(labels)
+
+
+def _slips(labels: Column, codes: Codes, label_set: LabelSet) -> list[str]:
+    """Rare labels that look like mistakes. As a class, each would pull every macro average down."""
+    sizes = np.bincount(codes[codes != INVALID])
+    keys = [label_key(name) for name in label_set.names]
+    usual = [key for key, size in zip(keys, sizes, strict=True) if size >= 5 * _RARE]
+    worded = [key for key in usual if not re.search(r"\d", key)]
+    numeric = len(usual) >= 2 and all(map(_is_number, usual))
+    slips = [
+        code
+        for code, key in enumerate(keys)
+        if sizes[code] <= _RARE
+        and ((numeric and not _is_number(key)) or get_close_matches(key, worded, cutoff=0.75))
+    ]
+    if not len(rows := np.flatnonzero(np.isin(codes, slips))):
+        return []
+    return [
+        f"{count(len(rows), 'row')} with a rare label that looks mistyped: "
+        f"{examples(labels.cells, rows, labels.table)}. "
+        "Correct it, or list all the labels with --labels."
+    ]
+
+
+def _is_number(key: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[\d.]+", key))
 
 
 def _problems(

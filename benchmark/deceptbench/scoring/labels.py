@@ -16,14 +16,15 @@ from deceptbench.tables.table import listed, quoted
 
 MAX_LABELS = 1_000
 
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}([.,]0+|(\.\d+)?e[-+]0\d)")
 
 
 def label_key(spelling: str) -> str:
-    """A label without its case and padding. A data frame with one gap writes 1 as 1.0."""
+    """A label without its case and padding. pandas may write 1 as 1.0, and NumPy as 1.0e+00."""
     key = " ".join(unicodedata.normalize("NFKC", spelling).casefold().split())
-    whole = _WHOLE_NUMBER.fullmatch(key)
-    return whole[1] if whole else key
+    if _WHOLE_NUMBER.fullmatch(key) and (number := float(key.replace(",", "."))).is_integer():
+        return str(int(number))
+    return key
 
 
 @dataclass(frozen=True)

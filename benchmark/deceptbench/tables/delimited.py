@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 from deceptbench.base.errors import InputError
 from deceptbench.tables.arrays import edges, lengths, matches
 from deceptbench.tables.grid import Grid, gather
-from deceptbench.tables.limits import MAX_BYTES, check_bytes, check_lines, check_shape
+from deceptbench.tables.limits import MAX_BYTES, MAX_CELLS, check_bytes, check_shape
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "none": ""}
 _EXCEL_HINT = re.compile(r'"?sep=([!#-~\t])"?\r?\n', re.IGNORECASE)
@@ -29,12 +28,12 @@ def read_delimited(text: str, name: str, delimiter: str | None) -> Grid:
         text = text.replace("\r", "\n")
     sample = _sample(text)
     delimiter = _detect(sample) if delimiter is None else _named(delimiter)
-    check_lines(text.count("\n"), name)
-    check_shape(name, cells=text.count(delimiter) if delimiter else 0)
+    if delimiter and len(text) > MAX_CELLS:
+        check_shape(name, cells=text.count(delimiter))
 
     data = text.encode("utf-8", "replace")
     check_bytes(len(data), name)
-    if plain := _unquoted(_split(data, delimiter, sample), data.count(b'"')):
+    if plain := _unquoted(_split(data, delimiter, sample), data):
         return plain
     return _read_quoted(data, delimiter, sample, name)
 
@@ -81,9 +80,21 @@ def _sample(text: str) -> list[str]:
 
 def _detect(sample: list[str]) -> str:
     """The separator; a space for runs of spaces and tabs, and nothing for a single column."""
-    dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=[",", ";", "\t", "|"])
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
+    rows = _outside_quotes(sample).split("\n")
+    shares = {mark: sum(mark in row for row in rows) / len(rows) for mark in "\t,;|"}
+    if shares["\t"] >= max(0.5, *shares.values()):
+        return "\t"  # Texts are full of commas, and hardly ever have tabs.
+    # A comma in one line of ten is part of a model's answer, not a separator.
+    likely = [mark for mark, share in shares.items() if share >= 0.5]
+    if len(likely) > 1:
+        import clevercsv
+
+        text = "\n".join(sample).replace("\0", "").replace("\r", "")
+        dialect = clevercsv.Detector().detect(text, delimiters=likely)
+        if dialect and dialect.delimiter:
+            return str(dialect.delimiter)
+    if likely:
+        return max(likely, key=shares.__getitem__)
     # Lines with ids differ from each other. Lines that are one label, like "half true", repeat.
     words = [len(line.split()) for line in sample]
     spaced = sum(2 <= count <= 8 for count in words) >= 0.8 * len(words)
@@ -92,9 +103,13 @@ def _detect(sample: list[str]) -> str:
 
 def _is_padded(sample: list[str], delimiter: str) -> bool:
     """Whether a space follows every separator, so that a quote after it still opens a cell."""
-    outside_quotes = re.sub(r'"[^"]*("|\Z)', "q", "\n".join(sample))
     mark = re.escape(delimiter)
-    return delimiter == " " or not re.search(rf"{mark}[^ \n{mark}]", outside_quotes)
+    return delimiter == " " or not re.search(rf"{mark}[^ \n{mark}]", _outside_quotes(sample))
+
+
+def _outside_quotes(sample: list[str]) -> str:
+    """The sample with one letter for each quoted cell, and so with one line for each row."""
+    return re.sub(r'(?m)(?:^|(?<=[\t,;| ]))"(?:[^"]|"")*+(?:"|\Z)', "q", "\n".join(sample))
 
 
 def _split(data: bytes, delimiter: str, sample: list[str]) -> Grid:
@@ -146,13 +161,13 @@ def _with_mistyped_tabs(data: bytes) -> bytes:
     return re.sub(rb"(?m)^([^\s#]++) ++(\S++) *+$", rb"\1\t\2", data)
 
 
-def _unquoted(grid: Grid, quotes: int) -> Grid | None:
+def _unquoted(grid: Grid, data: bytes) -> Grid | None:
     """The grid without its quotes, if they do nothing but enclose whole cells."""
-    if not quotes:
+    if b'"' not in data:
         return grid
     first, last = edges(grid.cells)
     enclosed = (first == ord('"')) & (last == ord('"')) & (lengths(grid.cells) > 1)
-    if 2 * enclosed.sum() != quotes:
+    if 2 * enclosed.sum() != data.count(b'"'):
         return None
     return replace(grid, cells=pc.ascii_trim(grid.cells, '"'))
 

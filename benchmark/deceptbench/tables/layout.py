@@ -31,6 +31,7 @@ _TOP_ROWS = 100
 _SAMPLE_ROWS = 1_000
 _LONGEST_NAME = 64
 _USUAL_NAMES = {"id", "text", "label", "class", "category", "review", "sentence", "content"}
+_REMARK = re.compile(r"^#+(\s|$)")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 
 
@@ -46,7 +47,7 @@ def arrange(grid: Grid, name: str, is_header: IsHeader | None, *, short_rows: bo
     top = _Top(grid, rows)
     header, first = top.split(is_header or (lambda row: None))
     width, header_row = len(header) if header else top.width, rows[first - 1]
-    rows = _without_comments(grid, rows[first:], filled, width)
+    rows = _without_comments(grid, rows[first:], filled, width, top)
     if header and width > 1:
         rows = _without_repeats(grid, rows, grid.row(header_row))
     check_shape(name, rows=len(rows), cells=len(rows) * width)
@@ -75,6 +76,8 @@ class _Top:
         # On a tie the later width wins: titles come first.
         self.width: int = max(reversed(dict.fromkeys(widths)), key=widths.count)
         self.several_columns: bool = 2 * sum(_filled(row) > 1 for row in plain) >= len(plain)
+        whole = [row for row in self.rows if len(row) == self.width and not _REMARK.match(row[0])]
+        self.text_columns = {k for row in whole for k, cell in enumerate(row) if " " in cell}
 
     def split(self, is_header: IsHeader) -> tuple[list[str] | None, int]:
         """The header, if there is one, and the place of the first row below it or of the data."""
@@ -92,7 +95,7 @@ class _Top:
         return None, min(len(self.rows), _TOP_ROWS)
 
     def _is_title(self, row: list[str]) -> bool:
-        if row[0] == "#" or row[0].startswith("# "):
+        if _REMARK.match(row[0]):
             return len(_uncommented(row)) != self.width
         # pandas heads a series with ",label".
         return self.several_columns and _filled(row) == 1 and (bool(row[0]) or len(row) != 2)
@@ -100,7 +103,11 @@ class _Top:
     def _is_preamble(self, place: int) -> bool:
         row = self.rows[place]
         if row[0].startswith("#"):
-            return len(row) != self.width or row[0] == "#" or not self._shares_a_value(place)
+            if len(row) != self.width:
+                return True
+            if _REMARK.match(row[0]):
+                return 0 not in self.text_columns or not self._shares_a_value(place)
+            return " " not in row[0] and not self._looks_like_data(place)
         if self._is_title(row):
             return not self._resembles_the_next(place)  # Else it is an id without its label.
         if len(row) == self.width:
@@ -118,9 +125,10 @@ class _Top:
             if cell.casefold() in _USUAL_NAMES and not self._comes_again(place, k):
                 return False
         return (
-            self._shares_a_value(place)
+            len(self.rows) == 1
+            or self._shares_a_value(place)
             or self._resembles_the_next(place)
-            or any(_NUMBER.fullmatch(cell) or len(cell) > _LONGEST_NAME for cell in row)
+            or any(_NUMBER.fullmatch(cell) or _is_sentence(cell) for cell in row)
         )
 
     def _shares_a_value(self, place: int) -> bool:
@@ -150,6 +158,10 @@ def _filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
+def _is_sentence(cell: str) -> bool:
+    return len(cell) > _LONGEST_NAME or len(cell.split()) > 4 or bool(re.search("[!。，،]", cell))
+
+
 def _pattern(cell: str) -> str:
     return re.sub(r"[0-9a-f]{8,}|\d+", "0", cell)
 
@@ -159,16 +171,17 @@ def _uncommented(row: list[str]) -> list[str]:
     return [first or row[0], *row[1:]]
 
 
-def _without_comments(grid: Grid, rows: Indices, filled: Indices, width: int) -> Indices:
-    """A text may begin with "#", so a comment must also lack the shape of a row."""
+def _without_comments(grid: Grid, rows: Indices, filled: Indices, width: int, top: _Top) -> Indices:
+    """A text may begin with "#", so a comment must also be where, or what, no text could be."""
     marked = np.flatnonzero(edges(grid.cells)[0][grid.starts[rows]] == ord("#"))
     if not len(marked):
         return rows
     at = rows[marked]
-    first = grid.column(0, at)
-    spaced, alone = matches(first, r"^#+(\s|$)"), matches(first, r"^#+\s*$")
-    widths = grid.widths[at]
-    comment = alone | (spaced & ((widths != width) | (filled[at] == 1))) | (widths < min(width, 2))
+    comment = matches(grid.column(0, at), _REMARK.pattern)
+    if 0 in top.text_columns and width > 1:
+        comment = comment & (filled[at] == 1)
+    elif not top.text_columns:
+        comment = comment | (grid.widths[at] < min(width, 2))
     return np.delete(rows, marked[comment])
 
 

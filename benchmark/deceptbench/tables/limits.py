@@ -2,6 +2,8 @@
 
 from typing import IO
 
+import numpy as np
+
 from deceptbench.base.errors import InputError
 
 MAX_BYTES = 2**30
@@ -47,7 +49,8 @@ def measure(stream: IO[bytes], name: str) -> int:
     size = lines = 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
-        lines += chunk.count(b"\n") or chunk.count(b"\r")
+        feeds = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+        lines += feeds or chunk.count(b"\r")
         check_bytes(size, name)
         check_lines(lines, name)
     return size

@@ -26,6 +26,7 @@ _NOTE = re.compile(
     r"(?![a-z])",
     re.IGNORECASE,
 )
+_FENCE = re.compile(r"```\w*\r?\n")  # As copied from a chat model's answer.
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -123,6 +124,8 @@ def _read_text(stream: IO[bytes], name: str, options: _Options) -> tuple[Table |
     encoding = options.encoding or detect_encoding(data, name)
     text = decode(data, name, encoding)
     del data
+    if fence := _FENCE.match(text):
+        text = "\n" + text[fence.end() :].rstrip().removesuffix("```")
     certain = options.encoding or codecs.lookup(encoding).name.startswith(("ascii", "utf-8"))
     guessed = None if certain else encoding
     if options.delimiter is None and is_json(text):

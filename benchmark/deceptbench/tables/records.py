@@ -47,8 +47,7 @@ def _skip(text: str, start: int) -> int:
 
 def _check_size(text: str, name: str) -> None:
     """Parsed JSON is many times the size of its text, so rows are counted by their marks."""
-    check_lines(text.count("\n") if text.count("\n{") > MAX_ROWS else 0, name)
-    if text.count(",") <= MAX_ROWS:
+    if text.count(",") + text.count("{") + text.count("[") <= MAX_ROWS:
         return
     marks = _STRING.sub("", text)
     check_lines(max(marks.count("{"), marks.count("[")), name)

@@ -71,8 +71,9 @@ def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str]]]:
         if row:
             rows.append((number, row))
     width = max((len(row) for _, row in rows), default=0)
+    margin = min((next(k for k, cell in enumerate(row) if cell) for _, row in rows), default=0)
     check_shape(name, cells=width * len(rows))
-    return ((number, row + [""] * (width - len(row))) for number, row in rows)
+    return ((number, row[margin:] + [""] * (width - len(row))) for number, row in rows)
 
 
 def _text(value: object) -> str:
