@@ -1,7 +1,7 @@
 """Term counts, presence or tf-idf, over a vocabulary taken from the training texts alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +89,7 @@ def _count_by_piece(book: Ledger, texts: Sequence[str]) -> csr_matrix:
     return pieces[:, used] @ book.count([spellings[number] for number in used.tolist()])
 
 
-def _widened(values: NDArray[np.number], width: int) -> NDArray[np.number]:
+def _widened(values: NDArray[Any], width: int) -> NDArray[Any]:
     return np.concatenate([values, np.zeros(width - len(values), values.dtype)])
 
 

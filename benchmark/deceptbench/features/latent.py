@@ -28,12 +28,14 @@ class LatentSpace(TransformerMixin, BaseEstimator):
         weights = self.counts_.fit_transform(texts)
 
         def train() -> memo.Arrays:
+            from gensim.matutils import Sparse2Corpus
             from gensim.models import LsiModel
 
             if not weights.nnz:
                 return {"axes": np.zeros((weights.shape[1], 1), np.float32)}
             model = LsiModel(
-                weights.T.tocsc(),
+                # Given the matrix itself, gensim would ignore the seed.
+                Sparse2Corpus(weights, documents_columns=False),
                 num_topics=min(self.k, *weights.shape),
                 id2word={column: str(column) for column in range(weights.shape[1])},
                 random_seed=self.seed,

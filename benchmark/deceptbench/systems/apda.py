@@ -91,7 +91,7 @@ def _split_first(counts: Any, arabic: str) -> Any:
 
 
 def _classified(features: Any, classifier: str, tuned: bool, seed: int) -> Any:
-    from deceptbench.systems.classifiers import LinearSvm, Neighbours, Network, forest, radial_svm
+    from deceptbench.systems.classifiers import Forest, LinearSvm, Neighbours, Network, radial_svm
     from deceptbench.systems.pipelines import Grid, pipeline
 
     recipes: dict[str, tuple[Any, Grid]] = {
@@ -99,7 +99,7 @@ def _classified(features: Any, classifier: str, tuned: bool, seed: int) -> Any:
         "svm-rbf": (radial_svm, {"C": (0.25, 1.0, 4.0, 16.0)}),
         "knn": (lambda random_state: Neighbours(), {"k": (1, 3, 5, 9, 15)}),
         "mlp": (Network, {"units": (1, 3, 5), "decay": (1.0, 0.1, 0.0001)}),
-        "forest": (forest, {"max_features": ("log2", "sqrt", 0.2)}),
+        "forest": (Forest, {"max_features": ("log2", "sqrt", 0.2)}),
     }
     build, grid = choice("classifier", classifier, recipes)
     return pipeline(features, build(random_state=seed), grid=grid if tuned else None)

@@ -50,15 +50,25 @@ class LinearSvm(LinearSVC):
 
 def _plane(X: csr_matrix, signs: Vector, costs: Vector) -> Vector:
     """The weights, then the intercept, that minimise liblinear's objective."""
+    # The search runs on the margin of the mean text, scaled down, in place of the intercept. What
+    # all texts share then no longer dominates the curvature, and it takes a third of the steps.
+    mean = X.T @ np.full(X.shape[0], 1 / X.shape[0])
+    scale = 0.03
 
-    def objective(plane: Vector) -> tuple[float, Vector]:
-        slack = np.maximum(0, 1 - signs * (X @ plane[:-1] + plane[-1]))
+    def intercept(point: Vector) -> float:
+        return float(scale * point[-1] - mean @ point[:-1])
+
+    def objective(point: Vector) -> tuple[float, Vector]:
+        w, b = point[:-1], intercept(point)
+        slack = np.maximum(0, 1 - signs * (X @ w + b))
         pull = 2 * costs * slack * signs
-        return plane @ plane / 2 + costs @ slack**2, plane - np.append(X.T @ pull, pull.sum())
+        by_w, by_b = w - X.T @ pull, b - pull.sum()
+        return (w @ w + b * b) / 2 + costs @ slack**2, np.append(by_w - mean * by_b, scale * by_b)
 
     start = np.zeros(X.shape[1] + 1)
-    options = {"maxcor": 5, "ftol": 1e-8}
-    return np.asarray(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+    options = {"maxcor": 5, "ftol": 1e-7}
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    return np.append(best[:-1], intercept(best))
 
 
 class NaiveBayes(MultinomialNB):
@@ -152,10 +162,24 @@ class Network(ClassifierMixin, BaseEstimator):
         return self.network_.predict(X)
 
 
-def forest(random_state: int = 0) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
+class Forest(ClassifierMixin, BaseEstimator):
+    """A random forest of 100 trees."""
 
-    return RandomForestClassifier(class_weight="balanced", random_state=random_state)
+    def __init__(self, max_features: str | float = "sqrt", random_state: int = 0) -> None:
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Sequence[str]) -> Self:
+        from sklearn.ensemble import RandomForestClassifier
+
+        # Its own `class_weight="balanced"` fails on labels such as "0".
+        self.forest_ = RandomForestClassifier(**self.get_params())
+        self.forest_.fit(X, y, sample_weight=balancing_weights(y))
+        self.classes_ = self.forest_.classes_
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.forest_.predict(X)
 
 
 def radial_svm(random_state: int = 0) -> SVC:

@@ -1,5 +1,6 @@
 """The semantic-space paper: Naive Bayes on selected binary features from four sources."""
 
+from collections.abc import Callable
 from typing import Any
 
 from deceptbench.systems.parameters import choice, count
@@ -55,7 +56,7 @@ def naive_bayes(
 
     words = Lemmas(language) if lemmas else Words()
     weighting: Weighting = "binary" if binary else "count"
-    builders = {
+    builders: dict[str, Callable[[], Any]] = {
         "topics": lambda: Topics(words, count("k", k, MAX_TOPICS), lda, binary, seed),
         "onehot": lambda: TermCounts(words, weighting),
         "lexicon": lambda: lexicon_categories(language, dictionary, binary),
