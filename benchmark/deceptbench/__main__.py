@@ -1,0 +1,5 @@
+"""`python -m deceptbench`."""
+
+from deceptbench.cli.app import main
+
+main()

@@ -1,0 +1,82 @@
+"""Running jobs on all cores."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from loky import cpu_count
+
+from deceptbench.harness.job import Failure, Job, Outcome, execute
+from deceptbench.harness.worker import Worker
+
+K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class _Running(Generic[K]):
+    worker: Worker
+    batch: deque[K]
+    key: K
+    since: float
+
+
+def run_jobs(
+    batches: Sequence[Sequence[K]],
+    job_of: Callable[[K], Job],
+    *,
+    workers: int | None = None,
+    memo_folder: Path | None = None,
+    timeout: float | None = None,
+) -> Generator[tuple[K, Outcome | Failure]]:
+    """Yield each key with its job's outcome as it ends. Closing the generator stops the workers.
+
+    A batch is the splits of one system on one dataset. A worker keeps to its batch, whose texts it
+    has tokenised, and joins another's only when none is left to start. After a failure the rest of
+    the batch is dropped.
+    """
+    queues = [deque(batch) for batch in batches]
+    unstarted = deque(queue for queue in queues if queue)
+    pool = [Worker() for _ in range(min(workers or cpu_count(), sum(map(len, queues))))]
+    running: dict[Future[Outcome | Failure], _Running[K]] = {}
+
+    def start(worker: Worker, own: deque[K] | None) -> None:
+        if batch := own or (unstarted.popleft() if unstarted else max(queues, key=len)):
+            key = batch.popleft()
+            future = worker.submit(execute, job_of(key), memo_folder)
+            running[future] = _Running(worker, batch, key, time.monotonic())
+
+    try:
+        for worker in pool:
+            start(worker, None)
+        while running:
+            wait(running, timeout=0.25, return_when=FIRST_COMPLETED)
+            for future, job in list(running.items()):
+                if outcome := _ended(future, job, timeout):
+                    del running[future]
+                    if isinstance(outcome, Failure):
+                        job.batch.clear()
+                    start(job.worker, job.batch)
+                    yield job.key, outcome
+    finally:
+        for worker in pool:
+            worker.stop()
+
+
+def _ended(
+    future: Future[Outcome | Failure], job: _Running[K], timeout: float | None
+) -> Outcome | Failure | None:
+    if not future.done():
+        if timeout is None or time.monotonic() - job.since < timeout:
+            return None
+        job.worker.stop()
+        return Failure(f"It was stopped after the time limit of {timeout:g} s for one split.")
+    if (error := future.exception()) is None:
+        return future.result()
+    job.worker.stop()
+    if isinstance(error, BrokenExecutor):
+        return Failure("Its process crashed or ran out of memory.", str(error))
+    return Failure(f"It cannot be sent to a worker process: {error}", str(error.__cause__))

@@ -1,0 +1,88 @@
+"""The board: results on one answer key, ranked. Every renderer starts from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deceptbench.corpora.card import Card
+from deceptbench.results.store import Stored
+from deceptbench.scoring.key import AnswerKey
+from deceptbench.scoring.metrics import Codes, Floats
+from deceptbench.scoring.paired import Standing, corrected_p_values, standings
+from deceptbench.scoring.result import Result, assess
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One contender's predictions: a row of label codes per seed, in the key's order."""
+
+    name: str
+    predictions: Codes = field(repr=False)
+    origin: str = "run"
+    records: tuple[Stored, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: Entry
+    result: Result
+    standing: Standing
+
+    def to_json(self) -> dict[str, Any]:
+        source = {"origin": self.entry.origin, "records": [s.id for s in self.entry.records]}
+        return self.result.to_json() | vars(self.standing) | source
+
+
+@dataclass(frozen=True, repr=False)
+class Board:
+    title: str
+    key: AnswerKey
+    rows: tuple[Row, ...]
+    p_values: Floats | None
+    """Between each pair of rows, with Holm's correction. None with too few units."""
+    card: Card | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.key.dataset
+
+    @property
+    def demo(self) -> bool:
+        return self.card is not None and self.card.demo
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [row.to_json() | {"demo": self.demo} for row in self.rows]
+
+    def __repr__(self) -> str:
+        from deceptbench.reports.terminal import board_text
+
+        return board_text(self)
+
+
+def rank(
+    title: str,
+    key: AnswerKey,
+    entries: Sequence[Entry],
+    *,
+    card: Card | None = None,
+    notes: Sequence[str] = (),
+) -> Board:
+    """Rank on unrounded scores. Entries that tie stand in order of name."""
+    if not entries:
+        return Board(title, key, (), None, card, tuple(notes))
+    results = [assess(key, entry.name, entry.predictions) for entry in entries]
+    estimates = [result.estimate for result in results]
+    p_values = corrected_p_values(key, estimates)
+    places = standings(estimates, p_values)
+    order = sorted(range(len(entries)), key=lambda k: (places[k].rank, entries[k].name))
+    return Board(
+        title,
+        key,
+        tuple(Row(entries[k], results[k], places[k]) for k in order),
+        None if p_values is None else p_values[np.ix_(order, order)],
+        card,
+        tuple(notes),
+    )

@@ -1,0 +1,106 @@
+"""The record store: files named by their content, written once and never changed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from deceptbench.base.escaping import file_name
+from deceptbench.base.files import write_atomic
+from deceptbench.base.hashing import digest
+from deceptbench.base.progress import notice
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora.dataset import Dataset
+from deceptbench.results.record import Binding, Record, damaged, parse_record
+from deceptbench.scoring.metrics import Codes
+
+_NAME = re.compile(r".+\.([0-9a-f]{16})\.json")
+
+
+@dataclass(frozen=True)
+class Stored:
+    id: str
+    path: Path
+    record: Record
+
+    def codes(self, dataset: Dataset) -> Codes:
+        try:
+            return self.record.codes(dataset)
+        except ValueError as error:
+            raise damaged(str(self.path), error) from None
+
+
+def record_id(content: bytes) -> str:
+    """Git may check a record out with CRLF, which must not make it another."""
+    return digest(content.replace(b"\r\n", b"\n"))
+
+
+class RecordStore:
+    """Records in `submissions/DATASET/`, and re-runs of them outside version control."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._reruns = workspace.state / "reruns"
+        self._read: dict[str, Stored | None] = {}
+
+    def datasets(self) -> list[str]:
+        """The names that have records."""
+        paths = self.workspace.submissions.glob("*/*.json")
+        return sorted({path.parent.name for path in paths if _NAME.fullmatch(path.name)})
+
+    def records(self, dataset: str) -> list[Stored]:
+        """All that were ever on the dataset's board, superseded ones included."""
+        return self._folder(self.workspace.submissions / dataset)
+
+    def reruns(self, dataset: str) -> list[Stored]:
+        return self._folder(self._reruns / dataset)
+
+    def standing(self, dataset: Dataset) -> list[Stored]:
+        """The records for these texts and splits that no other supersedes, in order of id."""
+        records = self.records(dataset.name)
+        replaced = {old for stored in records for old in stored.record.supersedes}
+        binding = Binding.of(dataset)
+        return [
+            stored
+            for stored in records
+            if stored.record.dataset == binding
+            and stored.id not in replaced
+            and stored.record.rerun_of is None
+        ]
+
+    def add(self, record: Record) -> Stored:
+        if not isinstance(record, Record):
+            raise TypeError(f"Only a Record can be stored, and this is a {type(record).__name__}.")
+        return self.add_text(record.text().encode(), "the new record")
+
+    def add_text(self, content: bytes, name: str) -> Stored:
+        """Store a record's own bytes, so that it keeps its id wherever it goes."""
+        record, identity = parse_record(content, name), record_id(content)
+        if record.rerun_of:
+            self.workspace.prepare()
+        folder = self._reruns if record.rerun_of else self.workspace.submissions
+        path = folder / record.dataset.name / f"{file_name(record.system.name)}.{identity}.json"
+        if not path.exists():
+            write_atomic(path, content)
+        self._read[str(path)] = stored = Stored(identity, path, record)
+        return stored
+
+    def _folder(self, folder: Path) -> list[Stored]:
+        found = {}
+        for path in folder.glob("[!.]*.json"):
+            if str(path) not in self._read:
+                self._read[str(path)] = _read(path)
+            if stored := self._read[str(path)]:
+                found[stored.id] = stored
+        return [found[identity] for identity in sorted(found)]
+
+
+def _read(path: Path) -> Stored | None:
+    named = _NAME.fullmatch(path.name)
+    if named is None:
+        notice(f"{path} is not named like a record, and is on no board.")
+        return None
+    content = path.read_bytes()
+    record = parse_record(content, str(path))
+    if record_id(content) != named[1]:
+        raise damaged(str(path), "its content has changed since it was named")
+    return Stored(named[1], path, record)

@@ -1,0 +1,59 @@
+"""Logging beside a run. MLflow is a mirror: its trouble costs a notice, and loses nothing."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+
+from deceptbench.base.progress import notice
+from deceptbench.tracking.connection import connect
+from deceptbench.tracking.contents import RunContents
+from deceptbench.tracking.destination import Destination
+
+Contents = Callable[[], RunContents]
+
+
+class Tracker:
+    """Logs in a thread, since MLflow takes seconds to load and workers must not wait for it."""
+
+    def __init__(self, destination: Destination) -> None:
+        self.destination = destination
+        self.error: str | None = None
+        self._logged = destination.logged()
+        self._queue: SimpleQueue[Contents | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+
+    def log(self, identity: str, contents: Contents) -> None:
+        if identity not in self._logged:
+            self._queue.put(contents)
+            if self._thread.ident is None:
+                self._thread.start()
+
+    def finish(self) -> None:
+        if self._thread.ident is not None:
+            self._queue.put(None)
+            self._thread.join()
+
+    def _work(self) -> None:
+        try:
+            with connect(self.destination) as client:
+                from deceptbench.tracking.mirror import Mirror
+
+                mirror = Mirror(client, self.destination)
+                while contents := self._queue.get():
+                    mirror.log(contents())
+        except Exception as error:  # MLflow passes on the errors of every backend that it has.
+            self.error = self.destination.without_secrets(str(error)).partition("\n")[0][:300]
+
+
+@contextmanager
+def tracking(destination: Destination) -> Iterator[Tracker]:
+    """Wait at the end until all is logged; after Ctrl-C, leave the rest to the next run."""
+    tracker = Tracker(destination)
+    yield tracker
+    tracker.finish()
+    if tracker.error:
+        notice(
+            f"MLflow at {destination.shown} did not take the results: {tracker.error}\n"
+            "They are safe in their records. Run the same command again to log them."
+        )
