@@ -56,6 +56,11 @@ def test_naive_bayes_without_columns_predicts_the_prior():
     np.testing.assert_allclose(model.predict_proba(np.zeros((1, 0))), [[2 / 6, 4 / 6]])
 
 
+def test_a_uniform_prior_ignores_the_class_sizes():
+    model = NaiveBayes(fit_prior=False).fit(np.zeros((4, 0)), ["a", "b", "b", "b"])
+    np.testing.assert_allclose(model.predict_proba(np.zeros((1, 0))), [[0.5, 0.5]])
+
+
 def test_without_ties_the_neighbours_are_scikit_learns(monkeypatch):
     monkeypatch.setattr(Neighbours, "_DISTANCES_AT_ONCE", 2000)
     X, y = problem(2)

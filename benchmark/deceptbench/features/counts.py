@@ -96,13 +96,12 @@ def _widened(values: NDArray[Any], width: int) -> NDArray[Any]:
 def _choose(totals: NDArray[np.number], spellings: list[str], top: int | None) -> list[int]:
     """The numbers of the terms to keep, in alphabetical order."""
     spelling = spellings.__getitem__
-    chosen: list[int] = np.flatnonzero(totals).tolist()
-    if top is not None and top < len(chosen):
-        cut = np.partition(totals[chosen], -top)[-top]
-        above = np.flatnonzero(totals > cut).tolist()
-        tied = sorted(np.flatnonzero(totals == cut).tolist(), key=spelling)
-        chosen = above + tied[: top - len(above)]
-    return sorted(chosen, key=spelling)
+    if top is None or top >= np.count_nonzero(totals):
+        return sorted(np.flatnonzero(totals).tolist(), key=spelling)
+    cut = np.sort(totals)[-top]
+    above = np.flatnonzero(totals > cut).tolist()
+    tied = sorted(np.flatnonzero(totals == cut).tolist(), key=spelling)
+    return sorted(above + tied[: top - len(above)], key=spelling)
 
 
 def _renumbered(counts: csr_matrix, columns: NDArray[np.int32], width: int) -> csr_matrix:

@@ -77,13 +77,14 @@ class NaiveBayes(MultinomialNB):
     Selection may leave no column. The prediction is then the prior's.
     """
 
-    def __init__(self, alpha: float = 1.0) -> None:
-        super().__init__(alpha=alpha)
+    def __init__(self, alpha: float = 1.0, fit_prior: bool = True) -> None:
+        super().__init__(alpha=alpha, fit_prior=fit_prior)
 
     def fit(self, X: Any, y: Sequence[str]) -> Self:
         super().fit(_with_a_column(X), y)
-        smoothed = self.class_count_ + 1
-        self.class_log_prior_ = np.log(smoothed / smoothed.sum())
+        if self.fit_prior:
+            smoothed = self.class_count_ + 1
+            self.class_log_prior_ = np.log(smoothed / smoothed.sum())
         return self
 
     def predict(self, X: Any) -> Any:

@@ -39,6 +39,7 @@ def naive_bayes(
     sources: str,
     binary: bool,
     selection: bool,
+    prior: str,
     lemmas: bool = False,
     k: int = 500,
     lda: str = "gibbs",
@@ -63,7 +64,8 @@ def naive_bayes(
         "syntax": lambda: TermCounts(SyntacticBigrams(language), weighting),
     }
     features = FeatureUnion([(s, choice("sources", s, builders)()) for s in sources.split("+")])
-    return pipeline(features, NaiveBayes(), selection=CorrelationSelection() if selection else None)
+    bayes = NaiveBayes(fit_prior=choice("prior", prior, {"training": True, "uniform": False}))
+    return pipeline(features, bayes, selection=CorrelationSelection() if selection else None)
 
 
 def lexicon_categories(language: str, dictionary: str | None, binary: bool) -> Any:
@@ -90,6 +92,7 @@ def _combination(name: str) -> System:
         "sources": "+".join(sources),
         "binary": True,
         "selection": True,
+        "prior": "training",
     }
     if "topics" in sources or "onehot" in sources:
         parameters["lemmas"] = False
