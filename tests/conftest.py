@@ -1,6 +1,8 @@
 """Every test gets its own corpus store and an empty mirror, so none downloads or shares state."""
 
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -42,3 +44,29 @@ def mirror(shared, isolated, monkeypatch):
     """The real corpora."""
     monkeypatch.setenv("DECEPTBENCH_MIRROR", str(shared / "corpora"))
     return shared / "corpora"
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run a command in this process, in the test's own empty folder."""
+    from deceptbench.cli.app import main
+
+    def run(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Finished(stopped.value.code or 0, *capfd.readouterr())
+
+    return run

@@ -1,0 +1,32 @@
+"""Records made without running a system, for tests of all that comes after."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from deceptbench.results.record import Binding, Provenance, Record, SystemInfo
+from deceptbench.scoring.key import answer_key
+
+
+def noisy(dataset, wrong, seed=0):
+    """The gold codes of a two-class dataset, with exactly `wrong` of them flipped."""
+    codes = answer_key(dataset).gold.copy()
+    flipped = np.random.default_rng(seed).permutation(len(codes))[:wrong]
+    codes[flipped] = 1 - codes[flipped]
+    return codes
+
+
+def record_of(dataset, name, codes, *, revision="r1", seed=0, day=0, author="tester", **fields):
+    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
+    parts = np.split(np.asarray(codes), ends)
+    started = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
+    finished = started + timedelta(seconds=2)
+    return Record(
+        dataset=Binding.of(dataset),
+        system=SystemInfo(name=name, revision=revision),
+        seed=seed,
+        provenance=Provenance(author=author, started=started, finished=finished, seconds=2),
+        labels=dataset.card.labels,
+        predictions={s.name: p.tolist() for s, p in zip(dataset.splits, parts, strict=True)},
+        **{"origin": "run"} | fields,
+    )
