@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from deceptbench.api.datasets import list_datasets as list_datasets
     from deceptbench.api.hugging_face import load_dataset as load_dataset
     from deceptbench.api.run import run as run
+    from deceptbench.api.score import ScoredRun as ScoredRun
+    from deceptbench.api.score import score as score
     from deceptbench.api.systems import list_systems as list_systems
     from deceptbench.base.errors import DeceptbenchError as DeceptbenchError
     from deceptbench.base.errors import InputError as InputError
     from deceptbench.base.errors import NotApplicableError as NotApplicableError
     from deceptbench.base.errors import UnavailableError as UnavailableError
     from deceptbench.reports.board import Board as Board
+    from deceptbench.scoring.columns import FileOptions as FileOptions
     from deceptbench.scoring.result import Result as Result
     from deceptbench.systems.system import System as System
 
@@ -33,9 +36,11 @@ _PUBLIC = {
     "api.datasets": ("describe_dataset", "fetch_datasets", "import_dataset", "list_datasets"),
     "api.hugging_face": ("load_dataset",),
     "api.run": ("run",),
+    "api.score": ("ScoredRun", "score"),
     "api.systems": ("list_systems",),
     "base.errors": ("DeceptbenchError", "InputError", "NotApplicableError", "UnavailableError"),
     "reports.board": ("Board",),
+    "scoring.columns": ("FileOptions",),
     "scoring.result": ("Result",),
     "systems.system": ("System",),
 }

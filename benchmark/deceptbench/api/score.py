@@ -31,11 +31,23 @@ Labelled = PathLike | Mapping[Any, Any] | Sequence[Any] | np.ndarray
 class ScoredRun(Result):
     roc_auc: float | None
     """None unless the run has scores."""
+    demo: bool
+    """Whether the dataset is one of model-written texts, for trying things out."""
     read: dict[str, Reading]
     """How the "predictions", and the "gold" if it was given, were read."""
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"read": {role: asdict(how) for role, how in self.read.items()}}
+
+
+@dataclass(frozen=True)
+class _Target:
+    """What a run is scored against."""
+
+    gold: Gold
+    key: AnswerKey
+    others: Mapping[str, Iterable[str]] | None = None
+    demo: bool = False
 
 
 def score(
@@ -66,13 +78,12 @@ def score(
     """
     if invalid not in ("refuse", "wrong"):
         raise InputError(f"invalid must be 'refuse' or 'wrong', not {invalid!r}.")
-    others: dict[str, Iterable[str]] = {}
     if gold is not None and dataset is None:
-        truth, key = _from_gold(gold, gold_file, labels)
+        target = _from_gold(gold, gold_file, labels)
     elif dataset is not None and gold is None:
         if labels or gold_file not in (None, FileOptions()):
             raise InputError("--labels and the --gold-... options go with --gold, not a dataset.")
-        truth, key, others = _from_dataset(dataset, workspace)
+        target = _from_dataset(dataset, workspace)
     else:
         raise InputError("Give either the gold (--gold FILE) or a dataset (-d NAME).")
 
@@ -85,13 +96,15 @@ def score(
         positive=positive,
     )
     source, name = _source(predictions, "predictions")
-    run = read_run(source, truth.expected, options, name=name, others=others)
-    if name != truth.expected.name:
-        refuse_copy_of_gold(run, truth.codes)
+    run = read_run(source, target.gold.expected, options, name=name, others=target.others)
+    if name != target.gold.expected.name:
+        refuse_copy_of_gold(run, target.gold.codes)
+    readings = {"predictions": run.reading, "gold": target.gold.reading}
     return ScoredRun(
-        **vars(assess(key, Path(name).name, run.codes)),
-        roc_auc=roc_auc(truth.codes, run.scores),
-        read={"predictions": run.reading} | ({"gold": truth.reading} if truth.reading else {}),
+        **vars(assess(target.key, Path(name).name, run.codes)),
+        roc_auc=roc_auc(target.gold.codes, run.scores),
+        demo=target.demo,
+        read={role: reading for role, reading in readings.items() if reading},
     )
 
 
@@ -113,23 +126,22 @@ def _source(given: Labelled, role: str) -> tuple[Path | bytes, str]:
 
 def _from_gold(
     given: Labelled, options: FileOptions | None, labels: Sequence[str] | None
-) -> tuple[Gold, AnswerKey]:
+) -> _Target:
     source, name = _source(given, "gold")
     label_set = LabelSet(tuple(str(label).strip() for label in labels)) if labels else None
     gold = read_gold(source, options, name=name, label_set=label_set)
     signature = f"file/gold:{gold.fingerprint}"
-    return gold, AnswerKey(Path(name).name, signature, gold.expected.labels.names, gold.codes)
+    names = gold.expected.labels.names
+    return _Target(gold, AnswerKey(Path(name).name, signature, names, gold.codes))
 
 
-def _from_dataset(
-    name: str, workspace: PathLike | None
-) -> tuple[Gold, AnswerKey, dict[str, Iterable[str]]]:
+def _from_dataset(name: str, workspace: PathLike | None) -> _Target:
     from deceptbench.corpora.catalog import Catalog
 
     catalog = Catalog(Workspace.at(workspace))
     dataset = catalog.dataset(name)
     others = {other: _tested_ids(catalog, other) for other in catalog.paths}
-    return dataset_gold(dataset), answer_key(dataset), dict(others)
+    return _Target(dataset_gold(dataset), answer_key(dataset), others, dataset.card.demo)
 
 
 def _tested_ids(catalog: "Catalog", name: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ import typer
 from deceptbench.base.errors import DeceptbenchError
 from deceptbench.base.progress import notice
 from deceptbench.base.version import __version__
-from deceptbench.cli import datasets, leaderboard, run, systems
+from deceptbench.cli import datasets, leaderboard, run, score, systems
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(leaderboard.leaderboard)
+app.command()(score.score)
 app.add_typer(datasets.app, name="datasets")
 app.add_typer(systems.app, name="systems")
 

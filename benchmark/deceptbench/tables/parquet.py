@@ -35,6 +35,7 @@ def _read(stream: IO[bytes], name: str) -> Table:
     file = pq.ParquetFile(stream, read_dictionary=names)
     batches, size = [], 0
     for batch in file.iter_batches(_ROWS_PER_BATCH, columns=names):
+        batch.validate(full=True)
         batches.append([_values_and_places(column) for column in batch.columns])
         size += sum(int(lengths(values)[places].sum()) for values, places in batches[-1])
         check_bytes(size, name)
