@@ -1,5 +1,8 @@
+import random
+
 import pytest
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
 from deceptbench.features.counts import TermCounts
 from deceptbench.features.terms import Words
@@ -24,6 +27,22 @@ def test_tuning_takes_the_setting_that_wins_inside_the_training_texts():
     model = clone(tuned()).fit(["good", "bad"] * 8, ["a", "b"] * 8)
     assert model["classifier"].k == 1
     assert model[:2].transform(["bad"]).toarray().tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tuning_chooses_as_grid_search_does(seed):
+    draw = random.Random(seed)
+    labels = draw.choices("ab", k=60)
+    texts = [" ".join(draw.choices(label * 2 + "abcdefgh", k=8)) for label in labels]
+    ks = [1, 3, 7, 15, 25]
+    ours = pipeline(TermCounts(Words()), Neighbours(), grid={"k": ks}).fit(texts, labels)
+    search = GridSearchCV(
+        pipeline(TermCounts(Words()), Neighbours()),
+        {"classifier__k": ks},
+        scoring="f1_macro",
+        cv=inner_folds(labels, None),
+    )
+    assert ours["classifier"].k == search.fit(texts, labels).best_params_["classifier__k"]
 
 
 def test_tuning_cannot_reward_memorising_a_group():

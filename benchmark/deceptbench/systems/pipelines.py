@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import f1_score
+from sklearn.model_selection import ParameterGrid, StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 
 Grid = Mapping[str, Sequence[object]]
@@ -38,27 +41,28 @@ class TunedPipeline(Pipeline):
         self.grid = grid
 
     def fit(self, X: Any, y: Sequence[str], groups: Sequence[str] | None = None) -> Self:
-        from sklearn.model_selection import GridSearchCV
-
         if self.grid and (folds := inner_folds(y, groups)):
-            grid = {f"classifier__{name}": values for name, values in self.grid.items()}
-            search = GridSearchCV(
-                Pipeline(self.steps),
-                grid,
-                scoring="f1_macro",
-                cv=folds,
-                refit=False,
-                error_score="raise",
-            )
-            self.set_params(**search.fit(X, y).best_params_)
+            settings = list(ParameterGrid(self.grid))
+            texts, labels = np.array(X, dtype=object), np.asarray(y)
+            scores = [self._scores(settings, texts, labels, *fold) for fold in folds]
+            self["classifier"].set_params(**settings[np.mean(scores, axis=0).argmax()])
         super().fit(X, y)
         return self
+
+    def _scores(
+        self, settings: list[dict[str, object]], texts: Any, labels: Any, train: Any, test: Any
+    ) -> list[float]:
+        # GridSearchCV would fit the features again for each setting.
+        features = clone(Pipeline(self.steps[:-1]))
+        seen = features.fit_transform(list(texts[train]), labels[train])
+        unseen = features.transform(list(texts[test]))
+        candidates = (clone(self["classifier"]).set_params(**setting) for setting in settings)
+        predictions = (model.fit(seen, labels[train]).predict(unseen) for model in candidates)
+        return [f1_score(labels[test], predicted, average="macro") for predicted in predictions]
 
 
 def inner_folds(labels: Sequence[str], groups: Sequence[str] | None) -> list[tuple[Any, Any]]:
     """Up to four stratified (train, test) splits by group, each training on every class."""
-    from sklearn.model_selection import StratifiedGroupKFold
-
     classes, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     units = np.arange(len(codes)) if groups is None else np.asarray(groups)
     n = min(_INNER_FOLDS, len(np.unique(units)), sizes.max())
