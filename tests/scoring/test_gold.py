@@ -78,3 +78,13 @@ def test_a_slip_does_not_become_a_class_unless_it_is_listed(usual, slip):
 
 def test_a_rare_class_is_no_slip():
     assert len(read_gold(b"lie\ntruth\n" * 10 + b"mixed").expected.labels.names) == 3
+
+
+@pytest.mark.parametrize("content", [b"lie\ntruth\ntruth\n", b"a,lie\nb,truth\nc,truth\n"])
+def test_the_first_row_of_a_short_file_is_not_taken_for_a_header(content):
+    assert read_gold(content).codes.tolist() == [0, 1, 1]
+
+
+def test_a_column_named_correct_does_not_outrank_the_label():
+    with pytest.raises(InputError, match="--gold-label-column"):
+        read_gold(b"id,label,correct\na1,0,1\na2,1,1\na3,1,0\n")

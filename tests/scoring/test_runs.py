@@ -57,6 +57,7 @@ def message(text, *arguments, **options):
         ("id,tweet_id,label", "{row},{id},{label}"),
         ("id,label,prediction", "{id},{gold},{label}"),
         ("id,y_pred,y_true", "{id},{label},{gold}"),
+        ("id,label,run_prediction", "{id},{gold},{label}"),
         ("id,gold,label", "{id},{gold},{label}"),
         ("id,True Label,bert", "{id},{gold},{label}"),
         ("id,pred_id,pred_label", "{id},{bit},{label}"),
@@ -67,7 +68,7 @@ def test_the_columns_are_found(header, row):
     assert read(file(header, row)).codes.tolist() == CODES
 
 
-@pytest.mark.parametrize("header", ["", "id,label,bert", "id,pred_a,pred_b"])
+@pytest.mark.parametrize("header", ["", "id,label,bert", "id,pred_a,pred_b", "id,label,run_1"])
 def test_two_columns_of_labels_are_never_guessed_between(header):
     text = file(header, "{id},{gold},{label}")
     assert "--label-column" in message(text)
@@ -80,7 +81,14 @@ def test_a_gold_column_does_not_stand_in_for_unusable_predictions():
 
 @pytest.mark.parametrize(
     ("header", "row"),
-    [("id,label,bert", "{bit}"), ("id,gold,bert", "{bit}"), ("", "{bit}"), ("id,label,p", "{p}")],
+    [
+        ("id,label,bert", "{bit}"),
+        ("id,gold,bert", "{bit}"),
+        ("", "{bit}"),
+        ("id,label,p", "{p}"),
+        ("id,label,response", "I think {p}"),
+        ("id,gold,bert", "I think {p}"),
+    ],
 )
 def test_a_perfect_column_beside_other_predictions_is_refused(header, row):
     with pytest.raises(InputError):
@@ -148,6 +156,12 @@ def test_without_ids_shared_texts_undo_a_shuffle():
     gold = read_gold(b",text,label\n0,a b,x\n1,c d,y\n2,e f,x\n")
     run = read(",text,prediction\n0,c d,y\n1,e f,y\n2,a b,x\n", gold.expected)
     assert run.codes.tolist() == [0, 1, 1]
+
+
+def test_shuffled_row_numbers_are_not_matched_by_position():
+    expected = read_gold(b"x\ny\ny\n").expected
+    assert read("id,label\n1,x\n2,x\n3,y\n", expected).codes.tolist() == [0, 0, 1]
+    assert "--by-position" in message("id,label\n3,y\n1,x\n2,x\n", expected)
 
 
 def test_repeated_ids_take_one_row_or_one_each():

@@ -90,6 +90,7 @@ def bombs():
         ("rows", rows, "10,000,000 rows"),
         ("old-mac-rows", rows.replace(b"\n", b"\r"), "10,000,000 rows"),
         ("columns", b"1," * 30_000 + b"\n", "20,000 columns"),
+        ("long-line", zip_of({"a.csv": b"1,2\n" * 99 + b"," * 60 * MIB}), "20,000 columns"),
         ("json-rows", b"[" + b"1," * 10_000_001 + b"1]", "10,000,000 rows"),
         ("json-deep", b"[" * 1_000_000, "64 levels"),
         ("json-deep-cell", b'[{"a":' + b"[" * 70 + b"]" * 70 + b"}]", "64 levels"),

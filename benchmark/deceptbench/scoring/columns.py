@@ -26,23 +26,31 @@ class Role(Enum):
     SCORE = auto()
     REMARK = auto()
     PREDICTION = auto()
+    SETTING = auto()
     GOLD = auto()
     LABEL = auto()
     ID = auto()
     COUNTER = auto()
+    ANSWER = auto()
+    TEXT = auto()
     UNKNOWN = auto()
 
 
 # The first role that has one of a name's words is its role: "pred_score" is a score.
 _WORDS = {
     Role.SCORE: r"scores?|prob[as]?|probabilit(y|ies)|conf(idence)?|logits?|p",
-    Role.REMARK: r"run|fold|seed|split|epoch|time|date|reason(ing)?|explanation|rationale|team",
+    Role.REMARK: r"time|date|reason(ing)?|explanation|rationale",
     Role.PREDICTION: r"y?preds?|predict(ed|ions?)?|predicted(label|class)|y?hat|guess|hypothesis",
+    Role.SETTING: r"run|fold|seed|split|epoch|team",
     Role.GOLD: r"gold(en|label)?|y?true|(ground)?truth|gt|actual|ref(erence)?|correct|expected",
     Role.LABEL: r"labels?|class|classlabel|category|target|y|veracity|verdict|deceptive",
     Role.ID: r"ids?|[gu]?uid|(doc|item|text|tweet|review|sentence|post)id|identifier|key",
     Role.COUNTER: r"index|idx|row|unnamed",
+    Role.ANSWER: r"answer|output|response|completion|model|system",
+    Role.TEXT: r"text|review|sentence|content|tweet|statement|claim",
 }
+ASIDES = (Role.SCORE, Role.REMARK, Role.SETTING)
+"""Roles of columns that hold neither ids nor labels."""
 _HEADINGS = {
     *("id", "label", "labels", "class", "classlabel", "goldlabel", "truelabel", "text"),
     *("pred", "prediction", "predictions", "predicted", "predictedlabel", "ypred", "ytrue"),
@@ -108,12 +116,12 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         """Whether most cells are numbers."""
-        number = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+        number = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d+)([eE][-+]?\d+)?")
         return 2 * sum(bool(number.fullmatch(cell)) for cell in self.sample) > len(self.sample)
 
     @property
     def has_fractions(self) -> bool:
-        fraction = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+        fraction = re.compile(r"-?\d*+[.,]0*+[1-9]\d*")
         return self.is_numeric and any(fraction.fullmatch(cell) for cell in self.sample)
 
     @property

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from deceptbench.base.errors import InputError
-from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, headings, titles
+from deceptbench.scoring.columns import (
+    ASIDES,
+    Column,
+    FileOptions,
+    Role,
+    columns_of,
+    headings,
+    titles,
+)
 from deceptbench.scoring.expected import Expected
 from deceptbench.scoring.labels import MAX_LABELS, LabelSet, label_key
 from deceptbench.scoring.matching import ROUNDED_ID
@@ -121,8 +129,8 @@ def _label_column(columns: list[Column], table: Table) -> Column:
         raise InputError(f"{table.name} has ids and no column of labels. Is it the right file?")
     named = [column for column in columns if column.role in (Role.GOLD, Role.LABEL)]
     found = (
-        [column for column in named if column.role is Role.GOLD and _is_categorical(column)]
-        or [column for column in named if column_key(column.name) == "label"]
+        [c for c in named if "gold" in column_key(c.name) and _is_categorical(c)]
+        or [c for c in named if c.role is Role.GOLD or column_key(c.name) == "label"]
         or named
         or _categorical([column for column in columns if column.role is not Role.ID] or columns)
     )
@@ -147,7 +155,7 @@ def _categorical(columns: list[Column]) -> list[Column]:
         lambda column: sum(map(len, column.sample)) <= 40 * len(column.sample),
         lambda column: column.variety < 1,
         _is_categorical,
-        lambda column: column.role not in (Role.SCORE, Role.REMARK, Role.COUNTER),
+        lambda column: column.role not in (*ASIDES, Role.COUNTER, Role.TEXT),
         lambda column: len(set(column.sample)) > 1 or column.sample[0] == "?",
     )
     for test in tests:
@@ -166,7 +174,8 @@ def _id_column(columns: list[Column]) -> Column | None:
         for column in varied
         if not column.counts_rows
         and not column.has_fractions
-        and column.role not in (Role.SCORE, Role.REMARK)
+        and column.role not in ASIDES
+        and (column.role is not Role.TEXT or all(len(cell) < 40 for cell in column.sample))
         and 2 * sum(" " in cell or not cell for cell in column.sample) < len(column.sample)
     ]
     return max(found, key=lambda column: column.variety, default=None)

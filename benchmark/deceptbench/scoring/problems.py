@@ -21,7 +21,7 @@ def examples(cells: Strings, rows: Indices, table: Table | None = None) -> str:
         row = rows[(places == place).argmax()]
         where = f" (line {table.line(row):,})" if table is not None else ""
         shown.append((quoted(value) if value.strip() else "an empty cell") + where)
-    return ", ".join(shown) + (", ..." if len(values) > _EXAMPLES else "")
+    return ", ".join(shown) + (" and others" if len(values) > _EXAMPLES else "")
 
 
 def refuse(name: str, problems: Sequence[str]) -> None:

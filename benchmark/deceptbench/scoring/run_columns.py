@@ -1,28 +1,30 @@
 """Which of a run's columns hold its ids and its predictions. No gold label is consulted."""
 
 import numpy as np
+import pyarrow as pa
 
 from deceptbench.base.errors import InputError
-from deceptbench.scoring.columns import Column, Role, titles
+from deceptbench.scoring.columns import ASIDES, Column, Role, titles
 from deceptbench.scoring.expected import Expected
 from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.metrics import INVALID
-from deceptbench.tables.arrays import Strings, positions, strings
+from deceptbench.tables.arrays import Strings, matches, numbers, positions, strings
 from deceptbench.tables.table import column_key
 
-_NEVER_LABELS = (Role.SCORE, Role.REMARK, Role.ID, Role.COUNTER)
+_OTHER_PURPOSES = (*ASIDES, Role.ID, Role.COUNTER)
 
 
 def prediction_column(columns: list[Column], labels: LabelSet) -> Column:
     """A column named as the predictions wins even if it is wrong: the next best may be the gold."""
     named = [column for column in columns if column.role is Role.PREDICTION]
-    plain = [column for column in columns if column.role not in (*_NEVER_LABELS, Role.GOLD)]
+    plain = [column for column in columns if column.role not in (*_OTHER_PURPOSES, Role.GOLD)]
     labelled = [column for column in plain if column.role is Role.LABEL]
     holding = [column for column in columns if _share_of_labels(column, labels) >= 0.5]
     found = (
         [column for column in named if column in holding]
         or named[:1]
-        or [column for column in plain if column in holding]
+        # Where labels are numbers, a fold or a run's number may look like them.
+        or [c for c in holding if c in plain or (c.role is not Role.GOLD and not c.is_numeric)]
         or labelled[:1]
         or holding
         or [_likeliest(plain or columns, labels)]
@@ -60,12 +62,32 @@ def rivals(columns: list[Column], chosen: Column, labels: LabelSet) -> list[Colu
     found = []
     for column in columns:
         values = set(column.sample)
-        if column.role in (Role.UNKNOWN, Role.LABEL) and len(values) > 1:
-            few = len(values) <= len(labels.names) + 1
-            pairs = set(zip(column.sample, chosen.sample, strict=True))
-            if len(pairs) > len(values) and (few or _share_of_labels(column, labels) > 0.1):
-                found.append(column)
+        says_the_same = len(set(zip(column.sample, chosen.sample, strict=True))) == len(values)
+        few = len(values) <= len(labels.names) + 1
+        if len(values) == 1 or column.role in (Role.GOLD, Role.TEXT, Role.COUNTER, Role.SCORE):
+            continue
+        if few:
+            could_be = not says_the_same
+        else:
+            in_words = column.role is Role.ANSWER or chosen.role is Role.GOLD
+            could_be = in_words or _share_of_labels(column, labels) > 0.1
+        if could_be:
+            found.append(column)
     return found
+
+
+def shuffled_row_numbers(columns: list[Column]) -> Column | None:
+    """A column that numbers the rows from 0 or 1, out of order: a sign that position is wrong."""
+    for column in columns:
+        if column.variety == 1 and matches(column.bare, r"^[0-9]{1,9}$").all():
+            values = numbers(column.bare.cast(pa.int32()))
+            if (
+                values.min() <= 1
+                and np.ptp(values) == len(values) - 1
+                and (np.diff(values) < 0).any()
+            ):
+                return column
+    return None
 
 
 def id_column(columns: list[Column], expected: Expected) -> tuple[Column, Strings] | None:

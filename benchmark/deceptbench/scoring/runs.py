@@ -16,7 +16,12 @@ from deceptbench.scoring.matching import Match, match_by_id, match_by_position
 from deceptbench.scoring.metrics import INVALID, Codes, Floats
 from deceptbench.scoring.problems import count, examples, refuse
 from deceptbench.scoring.reading import Reading
-from deceptbench.scoring.run_columns import id_column, prediction_column, rivals
+from deceptbench.scoring.run_columns import (
+    id_column,
+    prediction_column,
+    rivals,
+    shuffled_row_numbers,
+)
 from deceptbench.tables.arrays import distinct, positions, strings, take
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import Table, quoted
@@ -157,13 +162,13 @@ def _match(
     if found := id_column([named] if named else rest, expected):
         ids, wanted = found
         return ids, match_by_id(table, ids.bare, codes, wanted, others)
-    if expected.ids is None and not named:
+    if expected.ids is not None:
+        problem = f"there is no column of ids, and {expected.name} has one. Add it"
+    elif ids_here := named or shuffled_row_numbers(rest):
+        problem = f"{ids_here.title} holds ids, and {expected.name} has none. Add them there"
+    else:
         return None, match_by_position(table, expected.size)
-    lacks, has = (expected.name, "this file") if named else ("this file", expected.name)
-    problem = (
-        f"{lacks} has no column of ids, and {has} has one. Add it, or give --by-position if the "
-        "rows are in the gold's order."
-    )
+    problem += ", or give --by-position if the rows are in the gold's order."
     return None, Match(np.arange(0), (problem,))
 
 

@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 from deceptbench.base.errors import InputError
 from deceptbench.tables.arrays import edges, lengths, matches
 from deceptbench.tables.grid import Grid, gather
-from deceptbench.tables.limits import MAX_BYTES, MAX_CELLS, check_bytes, check_shape
+from deceptbench.tables.limits import MAX_BYTES, check_bytes, check_shape
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "none": ""}
 _EXCEL_HINT = re.compile(r'"?sep=([!#-~\t])"?\r?\n', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 60
+_SURELY_SMALL = 2**25
+_LONG_LINE = 2**20
 
 
 def read_delimited(text: str, name: str, delimiter: str | None) -> Grid:
@@ -28,14 +30,23 @@ def read_delimited(text: str, name: str, delimiter: str | None) -> Grid:
         text = text.replace("\r", "\n")
     sample = _sample(text)
     delimiter = _detect(sample) if delimiter is None else _named(delimiter)
-    if delimiter and len(text) > MAX_CELLS:
-        check_shape(name, cells=text.count(delimiter))
+    if delimiter and len(text) > _SURELY_SMALL:
+        _check_cells(text, delimiter, name)
 
     data = text.encode("utf-8", "replace")
     check_bytes(len(data), name)
     if plain := _unquoted(_split(data, delimiter, sample), data):
         return plain
     return _read_quoted(data, delimiter, sample, name)
+
+
+def _check_cells(text: str, delimiter: str, name: str) -> None:
+    """Count separators before each one costs memory."""
+    check_shape(name, cells=text.count(delimiter))
+    for start in range(0, len(text), _LONG_LINE):
+        piece = text[start : start + _LONG_LINE]
+        if "\n" not in piece and '"' not in piece:
+            check_shape(name, columns=piece.count(delimiter))
 
 
 def _read_quoted(data: bytes, delimiter: str, sample: list[str], name: str) -> Grid:

@@ -27,10 +27,13 @@ from deceptbench.tables.table import Table, quoted
 IsHeader = Callable[[Sequence[str]], bool | None]
 """Whether a row is the header. None leaves it to the look of the row."""
 
+_FEW_ROWS = 20
 _TOP_ROWS = 100
 _SAMPLE_ROWS = 1_000
 _LONGEST_NAME = 64
-_USUAL_NAMES = {"id", "text", "label", "class", "category", "review", "sentence", "content"}
+_USUAL_NAME = re.compile(
+    r"(\w+[_ ])?(id|label)s?|text|class|category|review|sentence|content|gold|target", re.IGNORECASE
+)
 _REMARK = re.compile(r"^#+(\s|$)")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 
@@ -122,13 +125,24 @@ class _Top:
             return False  # What pandas writes for columns without names.
         # A column may be named after one of its values, as "deceptive" is.
         for k, cell in enumerate(row):
-            if cell.casefold() in _USUAL_NAMES and not self._comes_again(place, k):
+            if _USUAL_NAME.fullmatch(cell) and not self._comes_again(place, k):
                 return False
+        # In a short file a label need not come again, so a header must stand out in another way.
+        if len(self.rows) < _FEW_ROWS and not self._heads_digits(place):
+            return True
         return (
-            len(self.rows) == 1
-            or self._shares_a_value(place)
+            self._shares_a_value(place)
             or self._resembles_the_next(place)
             or any(_NUMBER.fullmatch(cell) or _is_sentence(cell) for cell in row)
+        )
+
+    def _heads_digits(self, place: int) -> bool:
+        """Whether one of its cells has no digit, and all below it have."""
+        below = self.rows[place + 1 :]
+        return bool(below) and any(
+            not re.search(r"\d", cell)
+            and all(re.search(r"\d", "".join(r[k : k + 1])) for r in below)
+            for k, cell in enumerate(self.rows[place])
         )
 
     def _shares_a_value(self, place: int) -> bool:

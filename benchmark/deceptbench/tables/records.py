@@ -13,7 +13,7 @@ from deceptbench.tables.grid import Grid, gather
 from deceptbench.tables.limits import MAX_NESTING, MAX_ROWS, check_lines, check_shape, too_many
 from deceptbench.tables.table import Table, listed
 
-_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _GAP = re.compile(r"(?:\s|(?://|#).*)*+")
 _OPENING = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{"]|(?:[-\d.eE]+|true|false|null)\s*(?:,|\]\s*$))')
 
@@ -75,6 +75,8 @@ def _documents(text: str, name: str) -> tuple[list[int], list[Any]]:
                 f"{name}, line {error.lineno:,}: this is not valid JSON ({error.msg}, at character "
                 f"{error.colno:,}). Look for a missing or extra comma, quote or bracket there."
             ) from None
+        if values and not isinstance(value, _Object | list):
+            raise InputError(f"{name}, line {line:,}: each line of JSON must be an object or list.")
         lines.append(line)
         values.append(value)
         previous, start = start, _skip(text, end)
