@@ -123,6 +123,10 @@ def test_one_message_lists_every_problem():
         assert part in said
 
 
+def test_a_file_of_ids_alone_is_called_that():
+    assert "only ids" in message(file("id", "{id}"))
+
+
 def test_ids_are_text():
     assert "'10' is not '010'" in message(file("", "{id},{label}").replace("010", "10"))
 

@@ -89,6 +89,8 @@ SAME_TABLE = {
     "json wrapped": json.dumps({"team": "a", "tags": ["x"], "rows": FRAME.to_dict("records")}),
     "json wrapped mapping": json.dumps({"team": "a", "predictions": dict(ROWS)}),
     "parquet": FRAME.to_parquet(),
+    "parquet in groups": FRAME.astype("category").to_parquet(row_group_size=3),
+    "parquet delta": FRAME.to_parquet(use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"),
     "xlsx": workbook(Notes=[["Made by us"]], Run=[["Results"], [], ["id", "label"], *ROWS]),
     "gzip": gzip.compress(CSV.encode()),
     "tar": tarred("run/a.csv", CSV.encode()),
@@ -167,6 +169,13 @@ def test_json_keeps_long_numbers_and_repeated_keys():
         ["1234567890123456789012", "0.10"]
     ]
     assert cells('{"a": "x", "a": "y"}') == [["a", "x"], ["a", "y"]]
+
+
+def test_parquet_values_become_text_and_lists_are_left_out():
+    frame = pd.DataFrame(
+        {"id": [2**60 + 1, 7], "v": [[1], [2]], "a": [None, "x"], "p": [0.5, None]}
+    )
+    assert cells(frame.to_parquet()) == [[str(2**60 + 1), "", "0.5"], ["7", "x", ""]]
 
 
 def test_a_workbook_shows_where_digits_were_lost():

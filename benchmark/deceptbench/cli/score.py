@@ -1,5 +1,6 @@
 """`deceptbench score`."""
 
+import os
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,6 +70,8 @@ def score(
 
     Example: deceptbench score run.csv --gold gold.csv
     """
+    # With one allocator, Arrow reuses the memory that NumPy has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from deceptbench.api import score as api
     from deceptbench.scoring.columns import FileOptions
 

@@ -20,6 +20,8 @@ def prediction_column(columns: list[Column], labels: LabelSet) -> Column:
     plain = [column for column in columns if column.role not in (*_OTHER_PURPOSES, Role.GOLD)]
     labelled = [column for column in plain if column.role is Role.LABEL]
     holding = [column for column in columns if _share_of_labels(column, labels) >= 0.5]
+    if not holding and all(column.role is Role.ID for column in columns):
+        raise InputError(f"{columns[0].table.name} has only ids. Add a column of predictions.")
     found = (
         [column for column in named if column in holding]
         or named[:1]

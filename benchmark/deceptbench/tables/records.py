@@ -65,7 +65,8 @@ def _documents(text: str, name: str) -> tuple[list[int], list[Any]]:
         parse_constant=lambda word: None,
         strict=False,
     )
-    lines, values, line, previous, start = [], [], 1, 0, _skip(text, 0)
+    values: list[Any] = []
+    lines, line, previous, start = [], 1, 0, _skip(text, 0)
     while start < len(text):
         line += text.count("\n", previous, start)
         try:
