@@ -1,5 +1,6 @@
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -102,3 +103,18 @@ def test_damaged_texts_are_computed_again_and_mended(tmp_path, damage):
         for _ in range(2):
             assert memo.per_text("step", 1, ["hotel"], step.upper) == [b"HOTEL"]
     assert step.texts == ["hotel", "hotel"]
+
+
+def test_a_block_is_charged_once_for_what_others_computed(tmp_path, monkeypatch):
+    ticks = iter(range(0, 100, 3))
+    monkeypatch.setattr(memo, "time", SimpleNamespace(process_time=lambda: next(ticks)))
+
+    def saved(texts):
+        with memo.directory(tmp_path) as scope:
+            for _ in range(2):
+                memo.arrays("fit", 1, lambda: {"a": np.ones(1)})
+                memo.per_text("cut", 1, texts, lambda new: [b"x"] * len(new))
+        return scope.saved
+
+    assert saved(["a", "b", "c"]) == 0
+    assert saved(["a", "d"]) == 3 + 1

@@ -1,15 +1,19 @@
 """Keeping the results of costly steps, so that folds, systems and processes share them.
 
 Nothing is written outside `with directory(...)`. Entries hold arrays or bytes, never pickles, and
-each carries a checksum: one that is damaged is computed again.
+each carries a checksum: one that is damaged is computed again. Each also carries the CPU time that
+it took, so that a system's cost does not depend on which system came first.
 """
 
 import io
 import sqlite3
+import struct
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -27,17 +31,29 @@ FORMAT = 1
 # So many texts are stored at a time: an interrupted parse of a large corpus loses no more.
 _BATCH = 1000
 
-_folder: ContextVar[Path | None] = ContextVar("memo_folder", default=None)
+_SECONDS = struct.Struct("<f")
+
+
+@dataclass
+class Scope:
+    folder: Path | None
+    saved: float = 0.0
+    """The CPU seconds that went into the entries which this block used and did not compute."""
+    paid: set[tuple[Path, str]] = field(default_factory=set)
+
+
+_scope: ContextVar[Scope | None] = ContextVar("memo_scope", default=None)
 
 
 @contextmanager
-def directory(path: Path | None) -> Iterator[None]:
+def directory(path: Path | None) -> Iterator[Scope]:
     """Keep costly steps under `path` inside this block; with `None`, keep nothing on disk."""
-    token = _folder.set(None if path is None else Path(path))
+    scope = Scope(None if path is None else Path(path))
+    token = _scope.set(scope)
     try:
-        yield
+        yield scope
     finally:
-        _folder.reset(token)
+        _scope.reset(token)
 
 
 @cache
@@ -59,12 +75,14 @@ def arrays(step: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
         return compute()
     with lock(path.with_suffix(".lock")):
         with suppress(FileNotFoundError):
-            if (content := _unsealed(path.read_bytes())) is not None:
+            if (content := _unsealed(path.read_bytes(), path)) is not None:
                 return dict(np.load(io.BytesIO(content), allow_pickle=False))
+        started = time.process_time()
         result = compute()
+        seconds = time.process_time() - started
         buffer = io.BytesIO()
         np.savez_compressed(buffer, allow_pickle=False, **result)
-        write_atomic(path, _sealed(buffer.getvalue()), durable=False)
+        write_atomic(path, _sealed(buffer.getvalue(), seconds, path), durable=False)
         return result
 
 
@@ -103,26 +121,42 @@ def _through_table(
         for text, name in names.items():
             row = table.execute("SELECT CAST(value AS BLOB) FROM memo WHERE name = ?", (name,))
             stored = row.fetchone()
-            if stored and (value := _unsealed(stored[0] or b"")) is not None:
+            if stored and (value := _unsealed(stored[0] or b"", path, name)) is not None:
                 found[text] = value
         if missing := [text for text in texts if text not in found]:
+            started = time.process_time()
             found.update(zip(missing, compute(missing), strict=True))
-            rows = [(names[text], _sealed(found[text])) for text in missing]
+            each = (time.process_time() - started) / len(missing)
+            rows = [
+                (names[text], _sealed(found[text], each, path, names[text])) for text in missing
+            ]
             table.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?)", rows)
     return [found[text] for text in texts]
 
 
 def _entry(step: str, key: object, suffix: str) -> Path | None:
-    folder = _folder.get()
-    if folder is None:
+    scope = _scope.get()
+    if scope is None or scope.folder is None:
         return None
-    return folder / step / (fingerprint(FORMAT, key, length=32) + suffix)
+    return scope.folder / step / (fingerprint(FORMAT, _SECONDS.format, key, length=32) + suffix)
 
 
-def _sealed(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4) + content
+def _sealed(content: bytes, seconds: float, path: Path, name: str = "") -> bytes:
+    _charge(path, name, 0.0)
+    body = _SECONDS.pack(seconds) + content
+    return zlib.crc32(body).to_bytes(4) + body
 
 
-def _unsealed(stored: bytes) -> bytes | None:
-    content = stored[4:]
-    return content if zlib.crc32(content).to_bytes(4) == stored[:4] else None
+def _unsealed(stored: bytes, path: Path, name: str = "") -> bytes | None:
+    body = stored[4:]
+    if len(body) < _SECONDS.size or zlib.crc32(body).to_bytes(4) != stored[:4]:
+        return None
+    _charge(path, name, _SECONDS.unpack_from(body)[0])
+    return body[_SECONDS.size :]
+
+
+def _charge(path: Path, name: str, seconds: float) -> None:
+    scope = _scope.get()
+    if scope is not None and (path, name) not in scope.paid:
+        scope.paid.add((path, name))
+        scope.saved += seconds

@@ -69,7 +69,7 @@ class Evaluation:
                 environment=provenance.environment()
                 | {name: value for o in outcomes for name, value in o.environment.items()},
                 started=datetime.fromtimestamp(min(o.started for o in outcomes), UTC),
-                finished=datetime.fromtimestamp(max(o.started + o.seconds for o in outcomes), UTC),
+                finished=datetime.fromtimestamp(max(o.finished for o in outcomes), UTC),
                 seconds=round(sum(o.seconds for o in outcomes), 3),
             ),
             labels=dataset.card.labels,

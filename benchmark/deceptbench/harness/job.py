@@ -1,5 +1,6 @@
 """A job: all that a system is shown, and what comes back. Test labels and ids are not in it."""
 
+import os
 import sys
 import time
 import traceback
@@ -30,7 +31,9 @@ class Outcome:
     codes: list[int]
     """A place in the job's labels for each test text."""
     started: float
+    finished: float
     seconds: float
+    """CPU time, that of the cached steps which it used included."""
     environment: dict[str, str] = field(default_factory=dict)
 
 
@@ -59,9 +62,9 @@ def job_for(corpus: Corpus, split: Split, system: System, seed: int) -> Job:
 
 
 def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
-    started, clock = time.time(), time.perf_counter()
+    started, clock = time.time(), _cpu_seconds()
     try:
-        with memo.directory(memo_folder):
+        with memo.directory(memo_folder) as steps:
             estimator = job.system.fit(
                 job.train_texts,
                 job.train_labels,
@@ -86,6 +89,13 @@ def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
     return Outcome(
         codes=[job.labels.index(label) for label in predicted],
         started=started,
-        seconds=time.perf_counter() - clock,
+        finished=time.time(),
+        seconds=_cpu_seconds() - clock + steps.saved,
         environment={"instruction set": sampler.isa} if sampler else {},
     )
+
+
+def _cpu_seconds() -> float:
+    """Of this process and the programs that it has run."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system

@@ -51,7 +51,7 @@ class Provenance(_Part):
     started: AwareDatetime
     finished: AwareDatetime
     seconds: float | None = None
-    """Spent fitting and predicting, summed over splits. A step that was cached costs nothing."""
+    """CPU time for fitting and predicting all splits, that of cached steps included."""
 
 
 class Record(_Part):
