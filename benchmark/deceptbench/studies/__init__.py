@@ -1,0 +1,1 @@
+"""Studies, audits and reproductions. None of them writes a record or is ranked."""

@@ -1,0 +1,62 @@
+"""Splits and labels for trials. Each follows from a dataset's content and a seed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from deceptbench.base.hashing import digest
+from deceptbench.corpora.dataset import Dataset, Split
+from deceptbench.corpora.folds import assign_folds
+
+
+def drawn_folds(
+    groups: Sequence[str], labels: Sequence[str], n_folds: int, seed: int
+) -> list[Split]:
+    """Stratified folds that keep groups whole. Seeds 0, 1 and 2 give "three times"."""
+    renamed = [digest(f"{seed}:{group}") for group in groups]
+    folds = np.array(assign_folds(renamed, labels, n_folds))
+    return [
+        Split(f"fold{fold + 1}", np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+        for fold in range(n_folds)
+    ]
+
+
+def repeated_folds(dataset: Dataset, n_folds: int = 10, repeats: int = 3) -> list[list[Split]]:
+    """The splits of each repeat of a cross-validation over the whole dataset."""
+    manifest = dataset.manifest
+    return [drawn_folds(manifest.groups, manifest.labels, n_folds, seed) for seed in range(repeats)]
+
+
+def subsample(dataset: Dataset, split: Split, fraction: float, seed: int) -> Split:
+    """`split` with about this share of its training texts, in whole groups and with every label.
+
+    For one seed, a smaller sample is part of each larger one.
+    """
+    manifest = dataset.manifest
+    members: dict[str, list[int]] = {}
+    for row in split.train.tolist():
+        members.setdefault(manifest.groups[row], []).append(row)
+    # Groups are dealt out evenly by their commonest label, so that each start is stratified.
+    strata: dict[str, list[str]] = {}
+    for group in sorted(members, key=lambda group: digest(f"{seed}:{split.name}:{group}")):
+        labels = Counter(sorted(manifest.labels[row] for row in members[group]))
+        strata.setdefault(labels.most_common(1)[0][0], []).append(group)
+    places = {group: n / len(own) for own in strata.values() for n, group in enumerate(own)}
+
+    wanted = fraction * len(split.train)
+    lacking = {manifest.labels[row] for row in split.train.tolist()}
+    rows: list[int] = []
+    for group in sorted(places, key=places.__getitem__):
+        if not lacking and len(rows) + len(members[group]) / 2 > wanted:
+            break
+        rows += members[group]
+        lacking -= {manifest.labels[row] for row in members[group]}
+    return replace(split, train=np.sort(rows))
+
+
+def shuffled_labels(labels: Sequence[str], seed: int) -> list[str]:
+    """A uniform permutation, the same on every machine and version of NumPy."""
+    order = sorted(range(len(labels)), key=lambda row: digest(f"shuffle:{seed}:{row}"))
+    return [labels[row] for row in order]
