@@ -36,7 +36,12 @@ def file_record(
         older = [s.id for s in own if s.record.system.revision != record.system.revision]
         twins = [s for s in own if s.id not in older and s.record.seed == record.seed]
         if not twins:
-            return Filed(store.add(record.model_copy(update={"supersedes": tuple(older)})), "new")
+            # Going back to an earlier revision must not give the very record that was superseded.
+            past = [
+                s.id for s in store.records(dataset.name) if _same_computation(s.record, record)
+            ]
+            stored = store.add(record.model_copy(update={"supersedes": (*older, *past)}))
+            return Filed(stored, "new")
 
         twin = twins[0]
         differing = int((twin.codes(dataset) != record.codes(dataset)).sum())
