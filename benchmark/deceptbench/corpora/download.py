@@ -64,10 +64,15 @@ def _stream(url: str, name: str) -> bytes:
         size = (
             int(stated) if stated.isdigit() and "Content-Encoding" not in answer.headers else None
         )
+        _check_size(url, size or 0)
         with progress(f"Downloading {name}", size, in_bytes=True) as advance:
             for chunk in answer.iter_content(1 << 16):
                 content += chunk
                 advance(len(chunk))
-                if max(len(content), size or 0) > MAX_BYTES:
-                    raise UnavailableError(f"{url} is over the limit of {MAX_BYTES >> 20} MiB.")
+                _check_size(url, len(content))
     return bytes(content)
+
+
+def _check_size(url: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnavailableError(f"{url} is over the limit of {MAX_BYTES >> 20} MiB.")

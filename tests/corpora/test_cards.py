@@ -1,0 +1,67 @@
+import pytest
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora.card import read_card
+from deceptbench.corpora.catalog import CARDS, Catalog, shipped_manifest
+from deceptbench.corpora.manifest import read_manifest, write_manifest
+
+CATALOG = Catalog(Workspace.at(CARDS))
+ABSENT = {"best-friend", "derev", "derev-2018", "russian-deception-bank"}
+
+
+@pytest.mark.parametrize("name", CATALOG.paths)
+def test_a_card_agrees_with_its_manifest_or_says_that_it_is_unchecked(name):
+    card = CATALOG.card(name)
+    assert card.reader.checked == shipped_manifest(card).exists() == (name not in ABSENT)
+    for figure in card.published:
+        assert set(figure.per_class) <= set(card.labels)
+    if card.reader.checked:
+        dataset = CATALOG.dataset(name)
+        manifest = dataset.manifest
+        assert {label: manifest.labels.count(label) for label in card.labels} == card.counts
+        assert list(manifest.ids) == sorted(set(manifest.ids))
+        assert len(dataset.splits) == (1 if name == "diplomacy" else 5)
+        for split in dataset.splits:
+            trained = {manifest.groups[row] for row in split.train}
+            assert trained.isdisjoint(manifest.groups[row] for row in split.test)
+
+
+def test_the_core_suite_is_the_eight_main_datasets_and_the_demo():
+    assert [card.name for card in CATALOG.select("core")] == [
+        *("abortion", "apda-news", "apda-twitter", "best-friend", "death-penalty", "derev"),
+        *("opspam", "russian-deception-bank", "sample"),
+    ]
+
+
+def test_names_globs_and_suites_choose_each_dataset_once():
+    chosen = CATALOG.select(["OpSpam", "opspam*", "apda-news, sample"])
+    assert [card.name for card in chosen] == ["opspam", "opspam-negative", "apda-news", "sample"]
+    with pytest.raises(InputError, match="Did you mean opspam"):
+        CATALOG.select("opsam")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("colour = 1", "colour: Extra inputs"),
+        ("counts.maybe = 1", "counts must name each of the labels"),
+        ("aliases.Lie = 'false'", "false, which is no label"),
+        ("format = 2", "format 2. Upgrade"),
+        ("title = ", r"not TOML.*line 1"),
+    ],
+)
+def test_a_faulty_card_is_refused_with_its_fault(tmp_path, change, message):
+    path = tmp_path / "card.toml"
+    path.write_text(f"{change}\n{(CARDS / 'opspam-negative.toml').read_text('utf-8')}", "utf-8")
+    with pytest.raises(InputError, match=message):
+        read_card(path)
+
+
+def test_a_manifest_survives_writing_and_a_cut_one_is_named(tmp_path):
+    manifest, path = CATALOG.dataset("opspam").manifest, tmp_path / "manifest.tsv"
+    write_manifest(manifest, path)
+    assert read_manifest(path) == manifest
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    with pytest.raises(InputError, match=r"manifest\.tsv cannot be read: rows"):
+        read_manifest(path)
