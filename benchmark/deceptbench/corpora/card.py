@@ -75,6 +75,8 @@ class Card(_Section):
     elicitation: str
     """How the lies were obtained."""
     caveats: tuple[str, ...] = ()
+    audit: tuple[str, ...] = ()
+    """What `deceptbench audit` found in the data. Empty if it has not been audited."""
     demo: bool = False
     suites: tuple[Name, ...] = ()
     labels: Annotated[tuple[str, ...], Field(min_length=2)] = ("truthful", "deceptive")

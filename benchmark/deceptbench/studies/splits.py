@@ -1,4 +1,4 @@
-"""Splits and labels for trials. Each follows from a dataset's content and a seed."""
+"""Rows, splits and labels for trials. Each follows from a dataset's content and a seed."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,8 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from deceptbench.base.hashing import digest
-from deceptbench.corpora.dataset import Dataset, Split
+from deceptbench.corpora.dataset import Dataset, Rows, Split
 from deceptbench.corpora.folds import assign_folds
+from deceptbench.scoring.key import AnswerKey, answer_key, encode, number_units
+
+
+def training_rows(dataset: Dataset) -> Rows:
+    """Every row that the official protocol ever trains on: a holdout's test side is not."""
+    return np.unique(np.concatenate([split.train for split in dataset.splits]))
+
+
+def rows_key(dataset: Dataset, rows: Rows, labels: Sequence[str] | None = None) -> AnswerKey:
+    """The answer key of any rows, with `labels` for the whole dataset in place of its own."""
+    gold = encode(dataset.manifest.labels if labels is None else labels, dataset.card.labels)
+    units = number_units([dataset.units[row] for row in rows])
+    return replace(answer_key(dataset), gold=gold[rows], units=units)
 
 
 def drawn_folds(

@@ -16,9 +16,10 @@ from deceptbench.base.workspace import Workspace
 from deceptbench.corpora.dataset import Corpus, Rows, Split
 from deceptbench.harness.fold_cache import fold_path, load_fold, save_fold
 from deceptbench.harness.job import Failure, Job, Outcome, job_for
-from deceptbench.scoring.key import AnswerKey, answer_key, encode, number_units
+from deceptbench.scoring.key import AnswerKey, encode
 from deceptbench.scoring.metrics import Codes
 from deceptbench.scoring.result import Result, assess
+from deceptbench.studies.splits import rows_key
 from deceptbench.systems.system import System
 
 K = TypeVar("K", bound=Hashable)
@@ -69,18 +70,12 @@ class Trial:
     def key(self) -> AnswerKey:
         """What the predictions are scored against. Only the official protocol has its signature."""
         dataset = self.tested_corpus.dataset
-        own = dataset.manifest.labels if self.target or self.labels is None else self.labels
         signature = dataset.signature
         if self.fingerprints != [split.name for split in dataset.splits]:
             content = fingerprint(self.corpus.dataset.signature, self.fingerprints, length=8)
             signature += f"/study:{content}"
-        return replace(
-            answer_key(dataset),
-            signature=signature,
-            gold=encode(own, dataset.card.labels)[self.tested],
-            units=number_units([dataset.units[row] for row in self.tested]),
-            cross_validated=len(self.splits) > 1,
-        )
+        key = rows_key(dataset, self.tested, None if self.target else self.labels)
+        return replace(key, signature=signature, cross_validated=len(self.splits) > 1)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,131 @@
+"""`deceptbench study`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.progress import notice
+from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
+
+if TYPE_CHECKING:
+    from deceptbench.studies.output import Study
+
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Tables and plots that are never ranked.\n\nExample: deceptbench study curve -d opspam",
+)
+
+Datasets = Annotated[
+    list[str], typer.Option("--dataset", "-d", help="A name, glob or suite; repeatable.")
+]
+Systems = Annotated[
+    list[str], typer.Option("--system", "-s", help="A name, glob or suite; repeatable.")
+]
+_BASELINE = ["svm-tfidf-word"]
+_WORDS_AND_TOPICS = ["nb-topics-onehot"]
+
+
+@app.command()
+def curve(
+    context: typer.Context,
+    dataset: Datasets,
+    system: Systems = _BASELINE,
+    fractions: Annotated[
+        str, typer.Option(metavar="A,B,...", help="Shares of the training texts.")
+    ] = "0.1,0.25,0.5,0.75,1",
+    draws: Annotated[int, typer.Option(min=1, metavar="N", help="Samples of each size.")] = 3,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Learning curves: scores as the training side grows.
+
+    Example: deceptbench study curve -d opspam -s nb-onehot -s svm-tfidf-word
+    """
+    from deceptbench.api.studies import study_curve
+
+    shares = [_fraction(part) for part in _parts([fractions])]
+    folder = workspace(context)
+    _show(
+        study_curve(system, dataset, fractions=shares, draws=draws, jobs=jobs, workspace=folder),
+        json,
+    )
+
+
+@app.command()
+def sweep(
+    context: typer.Context,
+    parameter: Annotated[str, typer.Argument(help="`systems show` lists a system's parameters.")],
+    values: Annotated[list[str], typer.Argument(help="Separated by spaces or commas.")],
+    dataset: Datasets,
+    system: Systems,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Average seeds 0 to N-1.")] = 1,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Scores for each value of a system's parameter.
+
+    Example: deceptbench study sweep k 100,300,500 -d abortion -s nb-topics-onehot
+    """
+    from deceptbench.api.studies import study_sweep
+
+    tried, folder = _parts(values), workspace(context)
+    _show(
+        study_sweep(system, dataset, parameter, tried, seeds=seeds, jobs=jobs, workspace=folder),
+        json,
+    )
+
+
+@app.command()
+def features(
+    context: typer.Context,
+    dataset: Datasets,
+    system: Systems = _WORDS_AND_TOPICS,
+    top: Annotated[int, typer.Option(min=1, max=200, metavar="N", help="For each class.")] = 15,
+    json: Json = False,
+) -> None:
+    """Each class's top features and topics, and words that change sides.
+
+    Example: deceptbench study features -d abortion -d death-penalty
+    """
+    from deceptbench.api.studies import study_features
+
+    _show(study_features(system, dataset, top=top, workspace=workspace(context)), json)
+
+
+@app.command()
+def transfer(
+    context: typer.Context,
+    dataset: Datasets,
+    system: Systems = _BASELINE,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Train on each dataset and test on each.
+
+    Example: deceptbench study transfer -d opspam -d opspam-negative -d abortion
+    """
+    from deceptbench.api.studies import study_transfer
+
+    _show(study_transfer(system, dataset, jobs=jobs, workspace=workspace(context)), json)
+
+
+def _parts(given: list[str]) -> list[str]:
+    return [part.strip() for each in given for part in each.split(",") if part.strip()]
+
+
+def _fraction(text: str) -> float:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise InputError(f"--fractions takes numbers such as 0.1,0.5,1, not {text!r}.") from None
+
+
+def _show(study: "Study", json: bool) -> None:
+    if json:
+        print_json(study.to_json())
+    else:
+        print(study)
+    if study.folder:
+        notice(f"\nTables and plots: {relative(study.folder / 'README.md')}")
+    raise typer.Exit(1 if study.failures else 0)

@@ -1,0 +1,76 @@
+"""How well the label follows from id, row order, length or formatting alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deceptbench.corpora.dataset import Corpus, Dataset
+from deceptbench.scoring.intervals import MIN_UNITS, allows_inference
+from deceptbench.scoring.key import answer_key, encode
+from deceptbench.scoring.metrics import Codes, Floats
+from deceptbench.studies.association import associate
+from deceptbench.studies.audit.chance import against_chance
+from deceptbench.studies.audit.check import Check
+from deceptbench.studies.audit.cues import Cues, formatting_cues, id_cues, length_cues, order_cues
+
+# So few cues need no more, and a large corpus is audited the quicker.
+_MOST_TRAINING_TEXTS = 20_000
+
+
+def shortcut_checks(corpus: Corpus, ids: Sequence[str], row_numbers: Sequence[int]) -> list[Check]:
+    dataset = corpus.dataset
+    return [
+        _probe(dataset, "id", id_cues(ids)),
+        _probe(dataset, "row order", order_cues(row_numbers)),
+        _probe(dataset, "length", length_cues(corpus.texts), "{label} texts have more {cue}"),
+        _probe(
+            dataset,
+            "formatting",
+            formatting_cues(corpus.texts),
+            "{label} texts more often have {cue}",
+        ),
+    ]
+
+
+def _probe(dataset: Dataset, name: str, cues: Cues, wording: str = "") -> Check:
+    key, subject = answer_key(dataset), name.capitalize()
+    if not allows_inference(key):
+        why = f"that needs {MIN_UNITS} independent units among the test texts"
+        return Check(name, "untested", f"{subject} was not tested as a shortcut: {why}.")
+    matrix = np.column_stack(list(cues.values())).astype(np.float64)
+    test = against_chance([(key, _predictions(dataset, matrix))])
+    if not test.beats:
+        return Check(
+            name, "ok", f"{subject} alone is not clearly above chance: {test}.", test.to_json()
+        )
+    statement = f"{subject} alone predicts the label: {test}."
+    if wording:
+        effects = np.stack([associate(matrix[dataset.tested], key, c).effect for c in key.labels])
+        label, cue = divmod(int(effects.round(12).argmax()), len(cues))
+        trend = wording.format(label=key.labels[label], cue=list(cues)[cue])
+        statement += f" The strongest single cue: {trend}."
+    return Check(name, "finding", statement, test.to_json())
+
+
+def _predictions(dataset: Dataset, matrix: Floats) -> Codes:
+    """Of small boosted trees under the official protocol, with the classes weighed equally."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from threadpoolctl import threadpool_limits
+
+    gold = encode(dataset.manifest.labels, dataset.card.labels)
+    predicted = []
+    # Threads cost more than they gain on trees so small.
+    with threadpool_limits(1):
+        for split in dataset.splits:
+            train = split.train[:_MOST_TRAINING_TEXTS]  # The manifest's order is as good as random.
+            model = HistGradientBoostingClassifier(
+                learning_rate=0.2,
+                max_iter=25,
+                max_depth=3,
+                min_samples_leaf=max(2, min(20, len(train) // 16)),
+                early_stopping=False,
+                class_weight="balanced",
+                random_state=0,
+            )
+            predicted.append(model.fit(matrix[train], gold[train]).predict(matrix[split.test]))
+    return np.concatenate(predicted)

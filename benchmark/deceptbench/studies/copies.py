@@ -1,0 +1,121 @@
+"""Duplicates and near-duplicates, found in time that grows with the texts and not their pairs.
+
+MinHash proposes pairs, and each is then measured exactly, so none is reported by mistake.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from deceptbench.corpora.dataset import Rows
+from deceptbench.corpora.item import duplicate_key
+
+SIMILARITY = 0.7
+"""Of the pairs of adjacent words in either of two near-duplicates, this share is in both."""
+MIN_WORDS = 5
+"""Shorter texts, such as "Sounds good", recur without being copied."""
+
+# Two texts of that similarity share no band once in 6,000 times: (1 - 0.7^4)^32.
+_BANDS, _BAND = 32, 4
+# A text is compared with so many of those that share its band, however many do.
+_NEIGHBOURS = 4
+_AT_ONCE = 20_000
+
+Hashes = NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Arrays with an entry for each text."""
+
+    same: Rows
+    """Equal for texts that differ only in case, spacing or punctuation."""
+    near: Rows
+    """Equal for those, and for texts that a chain of near-duplicates joins."""
+    short: NDArray[np.bool_]
+
+
+def find_copies(texts: Sequence[str]) -> Copies:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    same = np.fromiter((numbers[duplicate_key(text)] for text in texts), np.intp, len(texts))
+    keys = list(numbers)
+    short = np.array([key.count(" ") + 1 < MIN_WORDS for key in keys], dtype=bool)
+    long = np.flatnonzero(~short)
+    near = np.arange(len(keys))
+    if len(long):
+        near[long] = len(keys) + _clusters(_word_pairs([keys[place] for place in long]))
+    return Copies(same, near[same], short[same])
+
+
+def _word_pairs(keys: Sequence[str]) -> sparse.csr_array:
+    """Texts by pairs of adjacent words, with a 1 where the text has the pair."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    lengths = np.array([key.count(" ") + 1 for key in keys])
+    tokens = (numbers[word] for key in keys for word in key.split(" "))
+    words = np.fromiter(tokens, np.int64, lengths.sum())
+    # The last word of one text and the first of the next are no pair.
+    pairs = np.delete(words[:-1] * len(numbers) + words[1:], np.cumsum(lengths)[:-1] - 1)
+    columns = np.searchsorted(np.unique(pairs), pairs)
+    starts = np.append(0, np.cumsum(lengths - 1))
+    matrix = sparse.csr_array((np.ones(len(columns), bool), columns, starts))
+    matrix.sum_duplicates()
+    return matrix
+
+
+def _clusters(pairs: sparse.csr_array) -> Rows:
+    random = np.random.RandomState(0)  # Its stream is the same in every version of NumPy.
+    sketches = _sketches(pairs, random)
+    clusters = np.arange(len(sketches))
+    for band in np.split(sketches, _BANDS, axis=1):
+        for first, second in _neighbours(band, random):
+            apart = clusters[first] != clusters[second]
+            first, second = first[apart], second[apart]
+            # Sketches estimate similarity to within 0.04, and spare most pairs the exact measure.
+            likely = (sketches[first] == sketches[second]).mean(axis=1) > SIMILARITY - 0.17
+            first, second = first[likely], second[likely]
+            alike = _similarity(pairs, first, second) >= SIMILARITY
+            if alike.any():
+                ends = clusters[first[alike]], clusters[second[alike]]
+                links = sparse.coo_array((alike[alike], ends), shape=(len(clusters),) * 2)
+                clusters = connected_components(links, directed=False)[1][clusters]
+    return clusters
+
+
+def _sketches(pairs: sparse.csr_array, random: np.random.RandomState) -> Hashes:
+    """For each text, the least value of each of many hash functions over its pairs."""
+    hashed = random.randint(2**32, size=pairs.shape[1], dtype=np.uint32)
+    factors = random.randint(2**32, size=_BANDS * _BAND, dtype=np.uint32) | 1
+    sketches = np.empty((pairs.shape[0], len(factors)), np.uint32)
+    for start in range(0, len(sketches), 1000):  # A block stays in the processor's cache.
+        block = pairs[start : start + 1000]
+        values = hashed[block.indices]
+        for column, factor in enumerate(factors):
+            least = np.minimum.reduceat(values * factor, block.indptr[:-1])
+            sketches[start : start + 1000, column] = least
+    return sketches
+
+
+def _neighbours(band: Hashes, random: np.random.RandomState) -> Iterator[tuple[Rows, Rows]]:
+    """Pairs of texts that agree in the whole band."""
+    factors = random.randint(2**64, size=_BAND, dtype=np.uint64)
+    shuffled = random.permutation(len(band))
+    buckets = (band[shuffled] * factors).sum(axis=1)
+    order = np.argsort(buckets, kind="stable")
+    texts, buckets = shuffled[order], buckets[order]
+    for step in range(1, _NEIGHBOURS + 1):
+        places = np.flatnonzero(buckets[step:] == buckets[:-step])
+        for start in range(0, len(places), _AT_ONCE):
+            some = places[start : start + _AT_ONCE]
+            yield texts[some], texts[some + step]
+
+
+def _similarity(pairs: sparse.csr_array, first: Rows, second: Rows) -> NDArray[np.float64]:
+    a, b = pairs[first], pairs[second]
+    both = np.diff(a.multiply(b).indptr)
+    return np.asarray(both / (np.diff(a.indptr) + np.diff(b.indptr) - both))

@@ -1,0 +1,99 @@
+"""The measured points of a study, and their table, plot and remarks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from deceptbench.corpora.dataset import Corpus
+from deceptbench.harness.job import Failure
+from deceptbench.reports.cells import DEMO, Column, percent, span
+from deceptbench.scoring.intervals import MIN_UNITS
+from deceptbench.scoring.metrics import METRIC_NAMES
+from deceptbench.scoring.result import Result
+from deceptbench.studies.output import Row, Table
+from deceptbench.studies.plots import Mark, Plot, line_plot
+
+NOT_RANKED = "Scores are in percent, with 95% intervals. A study is never ranked."
+
+
+@dataclass(frozen=True)
+class Point:
+    dataset: str
+    """The one that was tested on."""
+    system: str
+    setting: Row
+    """What the study varied. The first entry is the horizontal axis of its plot."""
+    outcome: Result | Failure
+
+
+def scored(points: Sequence[Point]) -> list[tuple[Point, Result]]:
+    return [(point, point.outcome) for point in points if isinstance(point.outcome, Result)]
+
+
+def shown(value: object) -> str:
+    """A setting as it is typed on the command line."""
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def points_table(name: str, title: str, points: Sequence[Point]) -> Table:
+    found = scored(points)
+    results = [result for _, result in found]
+    columns = [
+        Column("dataset", [point.dataset for point, _ in found], numeric=False),
+        Column("system", [point.system for point, _ in found], numeric=False),
+        *(
+            Column(key, [shown(p.setting[key]) for p, _ in found], not isinstance(value, str))
+            for key, value in points[0].setting.items()
+        ),
+        Column("metric", [METRIC_NAMES[result.metric] for result in results], numeric=False),
+        Column("score", [percent(result.score) for result in results]),
+        Column("95% interval", [span(result.intervals[result.metric]) for result in results]),
+    ]
+    notes = [NOT_RANKED]
+    if not all(result.intervals[result.metric] for result in results):
+        notes.append(f"An interval needs at least {MIN_UNITS} independent units.")
+    return Table(name, title, columns, [_row(*each) for each in found], notes)
+
+
+def _row(point: Point, result: Result) -> Row:
+    low, high = result.intervals[result.metric] or (None, None)
+    return {
+        "dataset": point.dataset,
+        "system": point.system,
+        **point.setting,
+        "metric": result.metric,
+        "score": result.score,
+        "low": low,
+        "high": high,
+        "accuracy": result.accuracy,
+        "macro_f1": result.macro_f1,
+        "n": result.n,
+        "signature": result.signature,
+    }
+
+
+def points_plots(name: str, title: str, points: Sequence[Point]) -> list[Plot]:
+    """One plot with a panel for each dataset, or none if nothing was scored."""
+    axis = next(iter(points[0].setting))
+    numeric = all(type(point.setting[axis]) in (int, float) for point in points)
+    panels: dict[str, dict[str, list[Mark]]] = {}
+    for point, result in scored(points):
+        at = shown(point.setting[axis])
+        mark = Mark(float(at) if numeric else at, result.score, result.intervals[result.metric])
+        panel = panels.setdefault(f"{point.dataset} ({METRIC_NAMES[result.metric]})", {})
+        panel.setdefault(point.system, []).append(mark)
+    return [line_plot(name, title, panels, axis, "score (%), 95% interval")] if panels else []
+
+
+def problems(points: Sequence[Point], *, applicable: bool) -> list[str]:
+    """A line for each failure, or with `applicable=False` for each system that was left out."""
+    verb = "FAILED" if applicable else "is not applicable"
+    lines = (
+        f"{point.system} {verb} on {point.dataset}: {point.outcome.reason}"
+        for point in points
+        if isinstance(point.outcome, Failure) and point.outcome.applicable == applicable
+    )
+    return list(dict.fromkeys(lines))
+
+
+def demo_notes(corpora: Sequence[Corpus]) -> list[str]:
+    return [f"{c.dataset.name} is a {DEMO}" for c in corpora if c.dataset.card.demo]
