@@ -3,22 +3,34 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from deceptbench.base.errors import InputError
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.reports.board import Board
+from deceptbench.reports.breakdown import Breakdown, breakdowns
 from deceptbench.reports.dataset_board import dataset_board
 from deceptbench.reports.folder import changes, write_boards
+from deceptbench.reports.overall import Overall, default_overall, named_overall
+from deceptbench.reports.wide import Wide, wide
 from deceptbench.results.store import RecordStore
+
+Datasets = str | Iterable[str] | None
 
 
 def leaderboard(
-    datasets: str | Iterable[str] | None = None, *, workspace: PathLike | None = None
+    datasets: Datasets = None, *, task: str | None = None, workspace: PathLike | None = None
 ) -> list[Board]:
-    """The boards of these datasets (names, globs or suites), or of all that have records.
+    """The boards of these datasets (names, globs or suites), of a task, or of all with records.
 
     It needs no texts and writes nothing.
     """
+    if task is not None:
+        if datasets:
+            raise InputError("A task has its own boards. Name datasets or a task, not both.")
+        from deceptbench.api.tasks import task_boards
+
+        return task_boards(task, workspace=workspace)
     place = Workspace.at(workspace)
     catalog, store = Catalog(place), RecordStore(place)
     if not datasets:
@@ -27,6 +39,53 @@ def leaderboard(
     if len(cards) == 1:
         return [dataset_board(catalog.dataset(cards[0].name), store)]
     return [dataset_board(found, store) for card in cards if (found := catalog.find(card.name))]
+
+
+def overall_board(datasets: Datasets = None, *, workspace: PathLike | None = None) -> Overall:
+    """The mean over datasets, for the systems with a result on each. A demo never counts.
+
+    By default the datasets are those on which the most results can be compared.
+    """
+    found = _overall(leaderboard(datasets, workspace=workspace), named=bool(datasets))
+    if found is None:
+        raise InputError(
+            "An overall board needs a system with results on two datasets, demos aside. "
+            "`deceptbench run` makes some."
+        )
+    return found
+
+
+def wide_table(
+    datasets: Datasets = None,
+    *,
+    against: str | None = None,
+    task: str | None = None,
+    workspace: PathLike | None = None,
+) -> Wide:
+    """Systems by datasets, with marks for those that are significantly unlike `against`."""
+    boards = [
+        board for board in leaderboard(datasets, task=task, workspace=workspace) if board.rows
+    ]
+    if not boards:
+        raise InputError("There are no results to show. `deceptbench run` makes some.")
+    # A task's own rules say how its boards add up.
+    return wide(boards, None if task else _overall(boards, named=bool(datasets)), against)
+
+
+def scores_by(
+    attribute: str, datasets: Datasets = None, *, workspace: PathLike | None = None
+) -> list[Breakdown]:
+    """Scores for each value of an attribute, on those of the datasets that have it.
+
+    Besides the attributes on its card, every dataset has `length`, and `fold` if it has folds.
+    """
+    boards = [board for board in leaderboard(datasets, workspace=workspace) if board.rows]
+    return breakdowns(boards, attribute)
+
+
+def _overall(boards: list[Board], *, named: bool) -> Overall | None:
+    with_results = [board for board in boards if board.rows]
+    return named_overall(with_results) if named else default_overall(with_results)
 
 
 def write_leaderboards(*, workspace: PathLike | None = None) -> list[Board]:

@@ -4,6 +4,25 @@ import re
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$]")
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    # After the `\\\\` that ends a row, these would be read as its arguments.
+    **{sign: "{" + sign + "}" for sign in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "–": "--",
+    "†": r"$\dagger$",
+    "±": r"$\pm$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+}
+_LATEX_SIGN = re.compile(rf"[{re.escape(''.join(_LATEX))}]|([-,'])(?=\1)")
+"""Those, and the first of two signs that TeX would join into one."""
 
 
 def one_line(text: str) -> str:
@@ -13,6 +32,16 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def latex(text: str) -> str:
+    return _LATEX_SIGN.sub(lambda sign: _LATEX.get(sign[0], sign[0] + "{}"), one_line(text))
+
+
+def spreadsheet(text: str) -> str:
+    """A cell that a spreadsheet will not take for a formula."""
+    text = one_line(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def file_name(text: str) -> str:

@@ -1,17 +1,26 @@
 """`deceptbench leaderboard`."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from deceptbench.base.errors import InputError
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import Json, print_json, relative, workspace
+
+if TYPE_CHECKING:
+    from deceptbench.reports.report import Report
 
 
 class Format(StrEnum):
     table = "table"
     markdown = "markdown"
+    html = "html"
+    latex = "latex"
+    csv = "csv"
 
 
 def leaderboard(
@@ -20,7 +29,29 @@ def leaderboard(
         list[str] | None,
         typer.Argument(help="Names, globs or suites. Default: all that have records."),
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the boards.")] = Format.table,
+    task: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A shared task's boards instead.")
+    ] = None,
+    wide: Annotated[bool, typer.Option("--wide", help="One table: systems by datasets.")] = False,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="SYSTEM", help="In that table, mark who is better or worse than it."),
+    ] = None,
+    overall: Annotated[
+        bool, typer.Option("--overall", help="Rank by the mean over datasets.")
+    ] = False,
+    by: Annotated[
+        str | None, typer.Option(metavar="ATTRIBUTE", help="Scores by length, polarity, fold, ...")
+    ] = None,
+    format: Annotated[
+        Format, typer.Option(case_sensitive=False, help="html writes a site; the rest print.")
+    ] = Format.table,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the site. Default: site/.")
+    ] = None,
+    texts: Annotated[
+        bool, typer.Option("--texts", help="Put each dataset's hardest texts on the site.")
+    ] = False,
     write: Annotated[bool, typer.Option("--write", help="Update leaderboards/.")] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Only check leaderboards/; exit with 1 if it is stale.")
@@ -29,25 +60,68 @@ def leaderboard(
 ) -> None:
     """Show boards, computed from the records.
 
-    Example: deceptbench leaderboard opspam --format markdown
+    Example: deceptbench leaderboard --wide --against majority --format latex
     """
     from deceptbench.api import boards as api
-    from deceptbench.reports.markdown import board_markdown
 
-    folder = workspace(context)
+    folder, wide = workspace(context), wide or against is not None
+    _at_most_one({"--wide": wide, "--overall": overall, "--by": by})
+    _at_most_one({"--task": task, "--overall": overall, "--by": by})
+    if (out or texts) and format != Format.html:
+        raise InputError("--out and --texts are for the site. Add --format html.")
     if check:
-        stale = api.stale_leaderboards(workspace=folder)
-        for path in stale:
-            notice(f"{relative(path)} is stale. Run `deceptbench leaderboard --write`.")
-        if json:
-            print_json({"stale": stale})
-        raise typer.Exit(1 if stale else 0)
+        _check(api.stale_leaderboards(workspace=folder), json)
     if write:
         api.write_leaderboards(workspace=folder)
-    boards = api.leaderboard(datasets, workspace=folder)
-    if json:
-        print_json({"results": [result for board in boards for result in board.to_json()]})
-    elif not boards:
-        notice("This workspace has no records yet. `deceptbench run` makes some.")
+
+    if format == Format.html:
+        from deceptbench.api.site import write_site
+
+        page = write_site(
+            datasets, out=out, task=task, against=against, texts=texts, workspace=folder
+        )
+        if json:
+            print_json({"site": page})
+        else:
+            print(f"The site is in {relative(page.parent)}. Open {page.as_uri()}")
+    elif wide:
+        _show(
+            [api.wide_table(datasets, against=against, task=task, workspace=folder)], format, json
+        )
+    elif overall:
+        _show([api.overall_board(datasets, workspace=folder)], format, json)
+    elif by is not None:
+        _show(api.scores_by(by, datasets, workspace=folder), format, json)
     else:
-        print("\n\n\n".join(map(board_markdown if format == Format.markdown else str, boards)))
+        _show(api.leaderboard(datasets, task=task, workspace=folder), format, json)
+
+
+def _at_most_one(options: dict[str, object]) -> None:
+    if len(given := [name for name, value in options.items() if value]) > 1:
+        raise InputError(f"{' and '.join(given)} ask for different tables. Choose one.")
+
+
+def _check(stale: Sequence[Path], json: bool) -> None:
+    for path in stale:
+        notice(f"{relative(path)} is stale. Run `deceptbench leaderboard --write`.")
+    if json:
+        print_json({"stale": stale})
+    raise typer.Exit(1 if stale else 0)
+
+
+def _show(reports: Sequence["Report"], format: Format, json: bool) -> None:
+    from deceptbench.reports.spreadsheet import csv_text
+
+    if json:
+        documents = [report.to_json() for report in reports]
+        print_json({"results": [result for document in documents for result in document]})
+    elif not reports:
+        notice("This workspace has no records yet. `deceptbench run` makes some.")
+    elif format == Format.csv:
+        print(csv_text([row for report in reports for row in report.flat_rows()]), end="")
+    elif format == Format.latex:
+        print("\n".join(report.to_latex() for report in reports), end="")
+    elif format == Format.markdown:
+        print("\n".join(report.to_markdown() for report in reports), end="")
+    else:
+        print("\n\n\n".join(map(str, reports)))

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from deceptbench.corpora.card import Card
+from deceptbench.corpora.dataset import Dataset
+from deceptbench.reports import cells
+from deceptbench.reports.report import Flat, Report, flatten
 from deceptbench.results.store import Stored
 from deceptbench.scoring.key import AnswerKey
-from deceptbench.scoring.metrics import Codes, Floats
+from deceptbench.scoring.metrics import METRICS, Codes, Floats
 from deceptbench.scoring.paired import Standing, corrected_p_values, standings
 from deceptbench.scoring.result import Result, assess
 
@@ -34,9 +37,27 @@ class Row:
         source = {"origin": self.entry.origin, "records": [s.id for s in self.entry.records]}
         return self.result.to_json() | vars(self.standing) | source
 
+    def flat(self) -> Flat:
+        result = self.result
+        per_class = {
+            f"{label} {name}": getattr(scores, name)
+            for label, scores in result.per_class.items()
+            for name in ("precision", "recall", "f1")
+        }
+        return {
+            "dataset": result.dataset,
+            "system": result.system,
+            "origin": self.entry.origin,
+            **flatten(self.standing, result.score, result.intervals[result.metric]),
+            "metric": result.metric,
+            **{name: getattr(result, name) for name in (*METRICS, "n", "seeds", "spread")},
+            **per_class,
+            "signature": result.signature,
+        }
+
 
 @dataclass(frozen=True, repr=False)
-class Board:
+class Board(Report):
     title: str
     key: AnswerKey
     rows: tuple[Row, ...]
@@ -44,6 +65,8 @@ class Board:
     """Between each pair of rows, with Holm's correction. None with too few units."""
     card: Card | None = None
     notes: tuple[str, ...] = ()
+    dataset: Dataset | None = None
+    """None on a task's board."""
 
     @property
     def name(self) -> str:
@@ -55,6 +78,20 @@ class Board:
 
     def to_json(self) -> list[dict[str, Any]]:
         return [row.to_json() | {"demo": self.demo} for row in self.rows]
+
+    def sheet(self) -> cells.Sheet:
+        notes = [cells.DEMO] if self.demo else []
+        notes += [cells.legend(self), *self.notes, f"Signature: {self.key.signature}"]
+        title = f"{self.name}: {self.title}"
+        return cells.Sheet(title, cells.summary(self), cells.columns(self), notes)
+
+    def flat_rows(self) -> list[Flat]:
+        return [row.flat() for row in self.rows]
+
+    def to_markdown(self) -> str:
+        from deceptbench.reports.markdown import board_markdown
+
+        return board_markdown(self)
 
     def __repr__(self) -> str:
         from deceptbench.reports.terminal import board_text

@@ -1,15 +1,27 @@
 """A board's wording: its cells and remarks as plain text, which each renderer escapes."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from deceptbench.corpora.card import Published
-from deceptbench.reports.board import Board, Row
 from deceptbench.scoring.intervals import MIN_UNITS, Interval
 from deceptbench.scoring.metrics import METRIC_NAMES, Metric
+from deceptbench.scoring.paired import Standing
+
+if TYPE_CHECKING:
+    from deceptbench.reports.board import Board
 
 DEMO = "DEMO: model-written texts. These scores say nothing about detecting deception."
 TIED = "†"
+LEGEND = (
+    f"{TIED} cannot be told from the leader; “could be” spans the ranks that the paired tests "
+    "allow (5%, Holm)."
+)
+QUOTED = "These are quoted, not rescored. Their protocols differ from ours, so they have no rank."
+TOO_FEW = f"Intervals and tests need at least {MIN_UNITS} independent units."
 
 
 @dataclass(frozen=True)
@@ -19,37 +31,73 @@ class Column:
     numeric: bool = True
     label: str | None = None
     """The class, for a column of P, R or F."""
+    best: frozenset[int] = frozenset()
+    """The rows to set in bold, where the format can."""
 
     @property
     def full_title(self) -> str:
         return f"{self.label} {self.title}" if self.label else self.title
+
+    def marked_up(self, escape: Callable[[str], str], bold: str) -> list[str]:
+        """The cells in a format whose `bold` has `{}` in the place of the text."""
+        return [
+            bold.format(escape(cell)) if k in self.best else escape(cell)
+            for k, cell in enumerate(self.cells)
+        ]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table with the words around it."""
+
+    title: str
+    summary: str
+    columns: Sequence[Column]
+    notes: Sequence[str] = ()
 
 
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}"
 
 
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}" if difference else "0.0"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def span(interval: Interval | None) -> str:
     return "–".join(map(percent, interval)) if interval else ""
 
 
-def rank_span(row: Row) -> str:
-    return "–".join(map(str, dict.fromkeys(row.standing.rank_interval or ())))
+def leaders(standings: Sequence[Standing | None]) -> frozenset[int]:
+    return frozenset(k for k, each in enumerate(standings) if each and each.rank == 1)
+
+
+def rank_columns(standings: Sequence[Standing]) -> list[Column]:
+    found = [Column("rank", [str(each.rank) for each in standings])]
+    if any(each.rank_interval for each in standings):
+        spans = [dict.fromkeys(each.rank_interval or ()) for each in standings]
+        found.append(Column("could be", ["–".join(map(str, ends)) for ends in spans]))
+    return found
+
+
+def system_cell(name: str, origin: str, tied: bool | None = None) -> str:
+    return name + ("" if origin == "run" else f" ({origin})") + (f" {TIED}" if tied else "")
 
 
 def columns(board: Board) -> list[Column]:
     rows = board.rows
-    found = [
-        Column("rank", [str(row.standing.rank) for row in rows]),
-        Column("system", [_system(row) for row in rows], numeric=False),
-    ]
-    if board.p_values is not None:
-        found.insert(1, Column("could be", [rank_span(row) for row in rows]))
+    standings = [row.standing for row in rows]
+    names = [system_cell(r.entry.name, r.entry.origin, r.standing.tied_with_leader) for r in rows]
+    found = [*rank_columns(standings), Column("system", names, numeric=False)]
     metrics: list[Metric] = ["accuracy", "macro_f1", board.key.metric]
     for metric in dict.fromkeys(metrics):
-        found.append(
-            Column(METRIC_NAMES[metric], [percent(getattr(r.result, metric)) for r in rows])
-        )
+        best = leaders(standings) if metric == board.key.metric else frozenset()
+        values = [percent(getattr(row.result, metric)) for row in rows]
+        found.append(Column(METRIC_NAMES[metric], values, best=best))
         if metric == board.key.metric:
             found += _uncertainty(board)
     for label in board.key.labels:
@@ -59,11 +107,6 @@ def columns(board: Board) -> list[Column]:
     if any(row.result.invalid for row in rows):
         found.append(Column("unusable", [f"{row.result.invalid:,}" for row in rows]))
     return found
-
-
-def _system(row: Row) -> str:
-    origin = "" if row.entry.origin == "run" else f" ({row.entry.origin})"
-    return row.entry.name + origin + (f" {TIED}" if row.standing.tied_with_leader else "")
 
 
 def _uncertainty(board: Board) -> list[Column]:
@@ -103,13 +146,9 @@ def published_columns(figures: Sequence[Published], labels: Sequence[str]) -> li
 def summary(board: Board) -> str:
     key = board.key
     protocol = "fixed folds, pooled" if key.cross_validated else "held out"
-    return f"{len(key.gold):,} texts, {protocol}; scores in percent; ranked by {METRIC_NAMES[key.metric]}"
+    metric = METRIC_NAMES[key.metric]
+    return f"{len(key.gold):,} texts, {protocol}; scores in percent; ranked by {metric}"
 
 
 def legend(board: Board) -> str:
-    if board.p_values is None:
-        return f"Intervals and tests need at least {MIN_UNITS} independent units."
-    return (
-        f"{TIED} cannot be told from the leader; “could be” spans the ranks that the paired tests "
-        "allow (5%, Holm)."
-    )
+    return LEGEND if board.p_values is not None else TOO_FEW

@@ -1,6 +1,7 @@
 """A dataset's board, from the records that stand."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import count, takewhile
 
 import numpy as np
@@ -32,7 +33,8 @@ def dataset_board(dataset: Dataset, store: RecordStore) -> Board:
     binding = Binding.of(dataset)
     if outdated := sum(s.record.dataset != binding for s in store.records(dataset.name)):
         notes.append(f"Records for other texts or splits are not ranked here: {outdated}.")
-    return rank(dataset.card.title, answer_key(dataset), entries, card=dataset.card, notes=notes)
+    board = rank(dataset.card.title, answer_key(dataset), entries, card=dataset.card, notes=notes)
+    return replace(board, dataset=dataset)
 
 
 def _one_per_seed(dataset: Dataset, records: list[Stored]) -> tuple[list[Stored], list[str]]:

@@ -7,12 +7,13 @@ from tabulate import tabulate
 from deceptbench.base.escaping import markdown
 from deceptbench.reports import cells
 from deceptbench.reports.board import Board
-from deceptbench.reports.cells import Column
+from deceptbench.reports.cells import Column, Sheet
+from deceptbench.reports.overall import default_overall
 from deceptbench.scoring.metrics import METRIC_NAMES
 
 
 def markdown_table(columns: Sequence[Column]) -> str:
-    return _table(columns, [[markdown(cell) for cell in column.cells] for column in columns])
+    return _table(columns, [column.marked_up(markdown, "**{}**") for column in columns])
 
 
 def _table(columns: Sequence[Column], bodies: Sequence[Sequence[str]]) -> str:
@@ -24,6 +25,12 @@ def _table(columns: Sequence[Column], bodies: Sequence[Sequence[str]]) -> str:
         disable_numparse=True,
     )
     return table
+
+
+def sheet_markdown(sheet: Sheet, heading: str = "#") -> str:
+    table = markdown_table(sheet.columns) if sheet.columns[0].cells else "No results yet."
+    blocks = [f"{heading} {markdown(sheet.title)}", f"{markdown(sheet.summary)}.", table]
+    return "\n\n".join([*blocks, *map(markdown, sheet.notes)]) + "\n"
 
 
 def board_markdown(board: Board) -> str:
@@ -42,7 +49,7 @@ def board_markdown(board: Board) -> str:
     if card and card.published:
         blocks += [
             "## Published figures",
-            "These are quoted, not rescored. Their protocols differ from ours, so they have no rank.",
+            cells.QUOTED,
             markdown_table(cells.published_columns(card.published, card.labels)),
         ]
     if card:
@@ -74,4 +81,6 @@ def index_markdown(boards: Sequence[Board]) -> str:
     ]
     table = _table(columns, bodies) if boards else "No results yet."
     note = f"{cells.TIED} Systems that cannot be told from the leader, the leader included."
-    return f"# Leaderboards\n\n{table}\n\n{note}\n"
+    overall = default_overall(boards)
+    below = f"\n{sheet_markdown(overall.sheet(), '##')}" if overall else ""
+    return f"# Leaderboards\n\n{table}\n\n{note}\n{below}"

@@ -7,7 +7,7 @@ from tabulate import tabulate
 from deceptbench.base.escaping import one_line
 from deceptbench.reports import cells
 from deceptbench.reports.board import Board
-from deceptbench.reports.cells import Column
+from deceptbench.reports.cells import Column, Sheet
 
 
 def text_table(columns: Sequence[Column]) -> str:
@@ -31,6 +31,12 @@ def text_table(columns: Sequence[Column]) -> str:
         titles = [title if "\n" in title else f" \n{title}" for title in titles]
     table = tabulate(zip(*bodies, strict=True), titles, colalign=aligned, disable_numparse=True)
     return "\n".join(line.rstrip() for line in table.splitlines())
+
+
+def sheet_text(sheet: Sheet) -> str:
+    table = text_table(sheet.columns) if sheet.columns[0].cells else "No results yet."
+    above, below = map(one_line, (sheet.title, sheet.summary)), map(one_line, sheet.notes)
+    return "\n".join([*above, "", table, "", *below]).rstrip()
 
 
 def board_text(board: Board) -> str:

@@ -1,7 +1,7 @@
 """95% intervals from the delete-one-unit jackknife, which needs no seed."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,13 +95,33 @@ def interval(key: AnswerKey, metric: Metric, estimate: Estimate) -> Interval | N
     """Wilson's interval for accuracy, a t interval for the rest, and None with too few units."""
     if not allows_inference(key):
         return None
-    t, p, variance = t_quantile(key), estimate.value, estimate.variance
-    if metric == "accuracy":
-        n = len(key.gold)
-        size = p * (1 - p) / variance if variance * n > p * (1 - p) > 0 else n
-        shrink = 1 + t * t / size
-        centre = (p + t * t / (2 * size)) / shrink
-        half = t * math.sqrt(p * (1 - p) / size + (t / (2 * size)) ** 2) / shrink
-    else:
-        centre, half = p, t * math.sqrt(variance)
-    return max(0.0, centre - half), min(1.0, centre + half)
+    # With every item right, or none, all metrics agree and a t interval would have no width.
+    if metric == "accuracy" or estimate.value in (0, 1):
+        return _wilson(key, estimate)
+    return t_interval(key, estimate)
+
+
+def t_interval(key: AnswerKey, estimate: Estimate, lowest: float = 0.0) -> Interval:
+    half = t_quantile(key) * math.sqrt(estimate.variance)
+    return max(lowest, estimate.value - half), min(1.0, estimate.value + half)
+
+
+def _wilson(key: AnswerKey, estimate: Estimate) -> Interval:
+    t, p, variance, n = t_quantile(key), estimate.value, estimate.variance, len(key.gold)
+    size = p * (1 - p) / variance if variance * n > p * (1 - p) > 0 else n
+    shrink = 1 + t * t / size
+    centre = (p + t * t / (2 * size)) / shrink
+    half = t * math.sqrt(p * (1 - p) / size + (t / (2 * size)) ** 2) / shrink
+    # Rounding must not put a score of 0 or 1 outside its own interval.
+    return max(0.0, min(p, centre - half)), min(1.0, max(p, centre + half))
+
+
+def mean_estimate(parts: Sequence[Estimate]) -> Estimate:
+    """The mean of scores on independent datasets."""
+    deviations = np.concatenate([part.deviations for part in parts]) / len(parts)
+    return Estimate(math.fsum(part.value for part in parts) / len(parts), deviations)
+
+
+def weakest(keys: Iterable[AnswerKey]) -> AnswerKey:
+    """The key with the fewest degrees of freedom, which are safe for a mean over all of them."""
+    return min(keys, key=lambda key: (allows_inference(key), degrees_of_freedom(key)))

@@ -1,14 +1,25 @@
 """Which differences between systems are more than noise, and the ranks that follow."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr
 
-from deceptbench.scoring.intervals import ALPHA, Estimate, allows_inference, degrees_of_freedom
+from deceptbench.scoring.intervals import (
+    ALPHA,
+    Estimate,
+    Interval,
+    allows_inference,
+    degrees_of_freedom,
+    t_interval,
+    t_quantile,
+)
 from deceptbench.scoring.key import AnswerKey
 from deceptbench.scoring.metrics import Floats
+
+POWER = 0.8
 
 _DECIMALS = 12
 """Scores that agree this far differ only by the order of floating-point sums."""
@@ -21,6 +32,18 @@ class Standing:
     rank_interval: tuple[int, int] | None
     tied_with_leader: bool | None
     """True if no first-ranked system is significantly better. None with too few units."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One system's score minus another's. With too few units it has only its value."""
+
+    value: float
+    interval: Interval | None = None
+    p_value: float | None = None
+    detectable: float | None = None
+    """The smallest true difference that the test finds with `POWER`, for a pair that varies as
+    this one does. None if it does not vary."""
 
 
 def differences(estimates: Sequence[Estimate]) -> Floats:
@@ -43,6 +66,19 @@ def p_values(key: AnswerKey, estimates: Sequence[Estimate]) -> Floats:
     return np.where(gap == 0, 1.0, np.maximum(p, np.finfo(float).tiny))
 
 
+def difference(key: AnswerKey, first: Estimate, second: Estimate) -> Difference:
+    gap = Estimate(float(differences([first, second])[0, 1]), first.deviations - second.deviations)
+    if not allows_inference(key):
+        return Difference(gap.value)
+    error = round(math.sqrt(gap.variance), _DECIMALS)
+    return Difference(
+        gap.value,
+        t_interval(key, gap, lowest=-1.0),
+        float(p_values(key, [first, second])[0, 1]),
+        (t_quantile(key) + t_quantile(key, POWER)) * error or None,
+    )
+
+
 def holm(p: Floats) -> Floats:
     """Holm's correction of a family of p-values."""
     order = np.argsort(p, kind="stable")
@@ -58,6 +94,16 @@ def corrected_p_values(key: AnswerKey, estimates: Sequence[Estimate]) -> Floats 
     p = p_values(key, estimates)
     above, below = np.triu_indices(len(p), 1)
     p[above, below] = p[below, above] = holm(p[above, below])
+    return p
+
+
+def p_values_against(key: AnswerKey, estimates: Sequence[Estimate], base: int) -> Floats | None:
+    """Each against the one at `base`, with Holm's correction over these pairs alone."""
+    if not allows_inference(key):
+        return None
+    p: Floats = p_values(key, estimates)[base]
+    others = np.arange(len(p)) != base
+    p[others] = holm(p[others])
     return p
 
 

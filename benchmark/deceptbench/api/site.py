@@ -1,0 +1,43 @@
+"""The boards as a static site."""
+
+from pathlib import Path
+
+from deceptbench.api.boards import Datasets, wide_table
+from deceptbench.base.errors import InputError
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.corpora.loading import Loader
+from deceptbench.reports.history import history_of
+from deceptbench.reports.site.folder import write_pages
+from deceptbench.reports.site.pages import INDEX, Site, render
+from deceptbench.reports.site.samples import hardest
+from deceptbench.results.store import RecordStore
+
+
+def write_site(
+    datasets: Datasets = None,
+    *,
+    out: PathLike | None = None,
+    task: str | None = None,
+    against: str | None = None,
+    texts: bool = False,
+    workspace: PathLike | None = None,
+) -> Path:
+    """Write the site into `out`, by default the workspace's `site/`, and return its first page.
+
+    It holds no corpus text unless `texts` asks for each dataset's hardest ones.
+    """
+    if texts and task:
+        raise InputError("A task's texts and gold stay private. Leave out --texts.")
+    place = Workspace.at(workspace)
+    overview = wide_table(datasets, against=against, task=task, workspace=workspace)
+    store, loader = RecordStore(place), Loader(Catalog(place))
+    site = Site(
+        task or "deceptbench",
+        overview,
+        {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset},
+        {b.name: hardest(b, loader.load(b.name)) for b in overview.boards if texts},
+    )
+    folder = place.root / "site" if out is None else Path(out).expanduser().resolve()
+    write_pages(folder, render(site))
+    return folder / INDEX

@@ -1,0 +1,49 @@
+"""Reports as LaTeX tables, which need the package booktabs and no other."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from tabulate import tabulate
+
+from deceptbench.base.escaping import latex
+from deceptbench.reports.cells import Column, Sheet
+
+
+def sheet_latex(sheet: Sheet) -> str:
+    notes = r"\par ".join(map(latex, sheet.notes))
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table*}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3.5pt}",
+        rf"\caption{{{latex(sheet.title)}. {latex(sheet.summary)}.}}",
+        _tabular(sheet.columns) if sheet.columns[0].cells else "No results yet.",
+        rf"\par\smallskip\scriptsize\raggedright {notes}\par",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _tabular(columns: Sequence[Column]) -> str:
+    table: str = tabulate(
+        zip(*(column.marked_up(latex, r"\textbf{{{}}}") for column in columns), strict=True),
+        [latex(column.title) for column in columns],
+        tablefmt="latex_raw",
+        colalign=["right" if column.numeric else "left" for column in columns],
+        disable_numparse=True,
+    )
+    # tabulate's own booktabs format would escape our markup.
+    for rule in (r"\toprule" + _classes(columns), r"\midrule", r"\bottomrule"):
+        table = table.replace(r"\hline", rule, 1)
+    return table
+
+
+def _classes(columns: Sequence[Column]) -> str:
+    """A row that names each class above its P, R and F."""
+    heads, rules, start = [], "", 1
+    for label, own in groupby(columns, lambda column: column.label):
+        width = len(list(own))
+        heads.append(rf"\multicolumn{{{width}}}{{c}}{{{latex(label or '')}}}")
+        if label:
+            rules += rf"\cmidrule(lr){{{start}-{start + width - 1}}}"
+        start += width
+    return f"\n{' & '.join(heads)} \\\\\n{rules}" if rules else ""
