@@ -96,7 +96,9 @@ class _Subjects:
     def written(self, study: Study, *settings: object) -> Study:
         """The folder is named by all that was asked, so that no study overwrites another."""
         left_out = [f"Left out: {reason}" for reason in self.unavailable.values()]
-        study = replace(study, notes=[*demo_notes(self.corpora), *study.notes, *left_out])
+        demos = demo_notes(self.corpora)
+        plots = [replace(plot, title=f"DEMO. {plot.title}") for plot in study.plots if demos]
+        study = replace(study, notes=[*demos, *study.notes, *left_out], plots=plots or study.plots)
         datasets = [corpus.dataset for corpus in self.corpora]
         asked = fingerprint(
             [dataset.signature for dataset in datasets],

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.dataset import Corpus
+from deceptbench.scoring.problems import count
 from deceptbench.studies.output import Study
 from deceptbench.studies.points import Point, points_plots, points_table, problems
 from deceptbench.studies.splits import subsample
@@ -50,7 +51,7 @@ def curve_points(
 def curve_study(points: Sequence[Point], draws: int = DRAWS) -> Study:
     method = (
         "Whole groups are drawn from each training side, and the test sides stay as they are. "
-        f"A score is the mean of {draws} draw{'s' * (draws > 1)}; fraction 1 is the official protocol."
+        f"A score is the mean of {count(draws, 'draw')}; fraction 1 is the official protocol."
     )
     return Study(
         name="curve",

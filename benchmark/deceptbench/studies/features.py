@@ -24,9 +24,9 @@ from deceptbench.systems.system import System
 TOP = 15
 _METHOD = (
     "The system is fitted once, on every text that the protocol ever trains on. A feature's effect "
-    "is its mean in the class less its mean in the rest, in standard deviations, with a 95% interval "
-    "that allows for groups. These features were picked for being the strongest, so their effects "
-    "are optimistic. They describe the corpus, and are no cues to lying in general."
+    "is its mean in the class less its mean in the rest, in standard deviations, with a 95% "
+    "interval that allows for groups. These features were picked for being the strongest, so their "
+    "effects are optimistic. They describe the corpus, and are no cues to lying in general."
 )
 
 

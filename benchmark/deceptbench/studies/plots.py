@@ -12,7 +12,7 @@ from deceptbench.base.escaping import one_line
 
 # Okabe and Ito's colours, which readers with any kind of colour vision can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
-_MARKERS = "osD^vP"
+_MARKERS = "osD^vP"  # One fewer than the colours, so that 42 series all differ.
 _STYLE = {
     "font.size": 9,
     "text.parse_math": False,
@@ -86,33 +86,42 @@ def line_plot(name: str, title: str, panels: Panels, x_label: str, y_label: str)
             axes = figure.add_subplot(down, across, place)
             axes.set(title=legible(heading), xlabel=legible(x_label), ylabel=legible(y_label))
             axes.grid(axis="y")
+            places = list(dict.fromkeys(mark.at for marks in panel.values() for mark in marks))
+            names = places if any(isinstance(at, str) for at in places) else None
             for label, marks in panel.items():
-                handles[legible(label)] = _line(axes, marks, series.index(label))
-            _scale(axes, [mark.at for marks in panel.values() for mark in marks])
+                handles[legible(label)] = _line(
+                    axes, marks, series.index(label), len(series), names
+                )
+            _scale(axes, places)
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=3)
 
     return Plot(name, title, draw, (3 + 4 * across, 1 + 3.2 * down + 0.07 * len(series)))
 
 
-def _line(axes: Any, marks: Sequence[Mark], number: int) -> Any:
-    named = any(isinstance(mark.at, str) for mark in marks)
-    at = [legible(str(mark.at)) if named else mark.at for mark in marks]
+def _line(
+    axes: Any, marks: Sequence[Mark], number: int, of: int, names: list[float | str] | None
+) -> Any:
+    """A line with a band over numbers. Over names: points with bars, the series side by side."""
+    shift = 0.4 * ((number + 0.5) / of - 0.5)
+    at = [names.index(mark.at) + shift if names else mark.at for mark in marks]
     colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
     low, high = 100 * _bounds(marks)
-    if named or len(marks) == 1:
+    if names or len(marks) == 1:
         axes.vlines(at, low, high, color=colour, alpha=0.4, linewidth=3)
-        axes.margins(x=0.25)
     else:
         axes.fill_between(at, low, high, color=colour, alpha=0.12, linewidth=0)
     values = [100 * mark.value for mark in marks]
-    stroke = "none" if named else "-"
+    stroke = "none" if names else "-"
     return axes.plot(at, values, color=colour, marker=marker, markersize=4, linestyle=stroke)[0]
 
 
 def _scale(axes: Any, places: Sequence[float | str]) -> None:
     """Values that span orders of magnitude, such as an SVM's costs, get a logarithmic axis."""
-    numbers = sorted({place for place in places if not isinstance(place, str)})
-    if len(numbers) == len(set(places)) > 0 and numbers[-1] >= 50 * numbers[0] > 0:
+    numbers = sorted(place for place in places if not isinstance(place, str))
+    if len(numbers) < len(places):
+        axes.set_xticks(range(len(places)), [legible(_cut(str(place))) for place in places])
+        axes.set_xlim(-0.5, len(places) - 0.5)
+    elif numbers and numbers[-1] >= 50 * numbers[0] > 0:
         axes.set_xscale("log")
         axes.set_xticks(numbers, [f"{number:g}" for number in numbers])
         axes.minorticks_off()
@@ -138,7 +147,9 @@ def bar_plot(name: str, title: str, panels: Mapping[str, Sequence[Mark]], x_labe
             axes.set(title=legible(heading), xlabel=legible(x_label), ylim=(longest - 0.4, -0.6))
             axes.grid(axis="x")
 
-    return Plot(name, title, draw, (1 + 5 * across, 0.4 + down * (1 + 0.2 * longest)))
+    letters = max((len(_cut(str(m.at))) for marks in panels.values() for m in marks), default=0)
+    width = across * (4 + 0.06 * letters)
+    return Plot(name, title, draw, (width, 0.4 + down * (1 + 0.2 * longest)))
 
 
 def heat_map(

@@ -96,4 +96,4 @@ def problems(points: Sequence[Point], *, applicable: bool) -> list[str]:
 
 
 def demo_notes(corpora: Sequence[Corpus]) -> list[str]:
-    return [f"{c.dataset.name} is a {DEMO}" for c in corpora if c.dataset.card.demo]
+    return [f"{DEMO} ({c.dataset.name})" for c in corpora if c.dataset.card.demo]

@@ -8,10 +8,10 @@ import numpy as np
 
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.reports.cells import Column
-from deceptbench.scoring.intervals import ALPHA, Interval
+from deceptbench.scoring.intervals import ALPHA, allows_inference
 from deceptbench.scoring.paired import holm
 from deceptbench.studies.association import Association, associate
-from deceptbench.studies.output import Table
+from deceptbench.studies.output import Row, Table
 from deceptbench.studies.plots import Mark, Plot, bar_plot
 from deceptbench.studies.splits import rows_key, training_rows
 
@@ -26,7 +26,8 @@ class Change:
     """The dataset in which the word is commoner in the class than in the rest."""
     against_in: str
     effects: tuple[float, float]
-    intervals: tuple[Interval | None, Interval | None]
+    margins: tuple[float, float]
+    """Half of each effect's 95% interval."""
     p: float
     """The larger of the two datasets' p-values, with Holm's correction over their shared words."""
 
@@ -39,28 +40,32 @@ class _Vocabulary:
 
 
 def changes(corpora: Sequence[Corpus], top: int | None = None) -> list[Change]:
-    """For each pair of datasets, the words whose 95% intervals lie on opposite sides of zero."""
-    pairs = combinations(map(_vocabulary, corpora), 2)
+    """For each pair of datasets, the words that lean opposite ways, the clearest first."""
+    vocabularies = [own for own in map(_vocabulary, corpora) if own is not None]
     return [
         change
-        for first, second in pairs
+        for first, second in combinations(vocabularies, 2)
         for change in sorted(_between(first, second), key=_strength, reverse=True)[:top]
     ]
 
 
 def _strength(change: Change) -> tuple[float, float]:
-    return -change.p, min(map(abs, change.effects))
+    sides = zip(change.effects, change.margins, strict=True)
+    return -change.p, min(abs(effect) - margin for effect, margin in sides)
 
 
-def _vocabulary(corpus: Corpus) -> _Vocabulary:
+def _vocabulary(corpus: Corpus) -> _Vocabulary | None:
+    """None if the corpus has too few groups for intervals."""
     from deceptbench.features.counts import TermCounts
     from deceptbench.features.terms import Words
 
     rows = training_rows(corpus.dataset)
+    key = rows_key(corpus.dataset, rows)
+    if not allows_inference(key):
+        return None
     counts = TermCounts(Words(), "binary")
     matrix = counts.fit_transform([corpus.texts[row] for row in rows])
     common = np.flatnonzero(np.asarray(matrix.sum(axis=0)).ravel() >= MIN_TEXTS)
-    key = rows_key(corpus.dataset, rows)
     return _Vocabulary(
         corpus.dataset.name,
         {word: column for column, word in enumerate(counts.get_feature_names_out()[common])},
@@ -79,14 +84,16 @@ def _between(first: _Vocabulary, second: _Vocabulary) -> Iterator[Change]:
         ]
         effects = np.array([link.effect[columns] for _, link, columns in sides])
         p = np.max([link.p[columns] for _, link, columns in sides], axis=0)
-        p[effects.prod(axis=0) >= 0] = 1
-        corrected = holm(p)
-        for place in np.flatnonzero(p < ALPHA).tolist():
+        opposite = effects.prod(axis=0) < -1e-12
+        corrected = holm(np.where(opposite, p, 1))
+        for place in np.flatnonzero(opposite).tolist():
             ordered = sides if effects[0, place] > 0 else sides[::-1]
-            up, down = (link.interval(columns[place]) for _, link, columns in ordered)
+            up, down = (float(link.margin[columns[place]]) for _, link, columns in ordered)
             extremes = float(effects[:, place].max()), float(effects[:, place].min())
             datasets = ordered[0][0], ordered[1][0]
-            yield Change(words[place], label, *datasets, extremes, (up, down), float(corrected[place]))
+            yield Change(
+                words[place], label, *datasets, extremes, (up, down), float(corrected[place])
+            )
 
 
 def changing_sides(corpora: Sequence[Corpus], top: int) -> tuple[Table, list[Plot]]:
@@ -100,27 +107,31 @@ def changing_sides(corpora: Sequence[Corpus], top: int) -> tuple[Table, list[Plo
         Column("p (Holm)", [f"{c.p:.3f}" if c.p >= 0.001 else "<0.001" for c in found]),
         Column("word", [change.word for change in found], numeric=False),
     ]
-    rows = [
-        {"word": c.word, "class": c.label, "for it in": c.for_in, "against it in": c.against_in}
-        | {
-            f"{name} {side}": number
-            for side, effect, span in zip(("for", "against"), c.effects, c.intervals, strict=True)
-            for name, number in zip(("effect", "low", "high"), (effect, *span or ()), strict=True)
-        }
-        | {"p": c.p}
-        for c in found
-    ]
     note = (
-        f"Words in at least {MIN_TEXTS} texts of both datasets, whose 95% intervals lie on opposite "
-        f"sides of zero. Among so many words some do that by chance: trust p below {ALPHA}."
+        f"Of the words in at least {MIN_TEXTS} texts of both datasets, those that most clearly "
+        "lean opposite ways. Among so many words some do that by chance: only a p below "
+        f"{ALPHA} is evidence."
     )
     title = "Words that change sides"
-    return Table("sides", title, columns, rows, [note]), _plots(title, found)
+    return Table("sides", title, columns, [*map(_row, found)], [note]), _plots(title, found)
 
 
 def _effect(change: Change, side: int) -> str:
-    _, high = change.intervals[side] or (0, 0)
-    return f"{change.effects[side]:+.2f} ±{high - change.effects[side]:.2f}"
+    return f"{change.effects[side]:+.2f} ±{change.margins[side]:.2f}"
+
+
+def _row(change: Change) -> Row:
+    return {
+        "word": change.word,
+        "class": change.label,
+        "for it in": change.for_in,
+        "effect for": change.effects[0],
+        "margin for": change.margins[0],
+        "against it in": change.against_in,
+        "effect against": change.effects[1],
+        "margin against": change.margins[1],
+        "p": change.p,
+    }
 
 
 def _plots(title: str, found: Sequence[Change]) -> list[Plot]:
@@ -128,7 +139,8 @@ def _plots(title: str, found: Sequence[Change]) -> list[Plot]:
     for change in found:
         datasets = change.for_in, change.against_in
         panels = by_pair.setdefault((*sorted(datasets), change.label), {})
-        for dataset, effect, span in zip(datasets, change.effects, change.intervals, strict=True):
+        for dataset, effect, margin in zip(datasets, change.effects, change.margins, strict=True):
+            span = effect - margin, effect + margin
             panels.setdefault(dataset, []).append(Mark(change.word, effect, span))
     return [
         bar_plot(".".join(["sides", *key]), title, panels, f"effect for {key[-1]}, 95% interval")

@@ -51,9 +51,7 @@ def sweep_study(points: Sequence[Point], parameter: str) -> Study:
         name=f"sweep-{parameter}",
         title=f"A sweep over {parameter}",
         tables=[points_table("sweep", title, points)],
-        plots=points_plots(
-            "sweep", f"{title}. The best is chosen on test folds: no result.", points
-        ),
+        plots=points_plots("sweep", f"{title} (the best is no result)", points),
         notes=[NO_RESULT, *problems(points, applicable=False)],
         failures=problems(points, applicable=True),
     )

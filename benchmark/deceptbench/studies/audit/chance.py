@@ -1,4 +1,4 @@
-"""Whether predictions beat chance. By balanced accuracy, chance is 1/K however uneven the classes."""
+"""Whether predictions beat chance. By balanced accuracy that is 1/K, however uneven the classes."""
 
 import math
 from collections.abc import Sequence

@@ -40,7 +40,7 @@ class Audit:
 
     @property
     def statements(self) -> list[str]:
-        """What a card says of it: each check of the data that is not "ok", and the rest in brief."""
+        """For its card: each check of the data that is not "ok", and the rest in brief."""
         checks = [check for check in self.checks if check.system is None]
         found = [check.statement for check in checks if check.verdict != "ok"]
         passed = [check for check in checks if check.verdict == "ok"]

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import accuracy_score
+
+from deceptbench.harness import pool
+from deceptbench.harness.evaluation import Evaluation
+from deceptbench.harness.job import Failure
+from deceptbench.studies.splits import repeated_folds, shuffled_labels
+from deceptbench.studies.trials import Trial
+from made_corpora import VOTES, WordVotes, made_corpus, made_items
+
+CORPUS = made_corpus(made_items(cues=1, words=60))
+LABELS = np.array(CORPUS.dataset.manifest.labels)
+
+
+def by_hand(splits, labels=LABELS, target=CORPUS, gold=None):
+    texts, predicted = np.array(CORPUS.texts), np.empty(len(target.texts), dtype=object)
+    for split in splits:
+        model = WordVotes("en", 0).fit(texts[split.train], labels[split.train])
+        predicted[split.test] = model.predict(np.array(target.texts)[split.test])
+    return accuracy_score(labels if gold is None else gold, predicted.astype(str))
+
+
+def test_every_kind_of_trial_scores_as_a_plain_loop_does(lab):
+    splits, repeats = CORPUS.dataset.splits, repeated_folds(CORPUS.dataset)
+    shuffled = shuffled_labels(LABELS.tolist(), 0)
+    # Its card lists the labels in the other order.
+    other = made_corpus(made_items(seed=1, cues=1, labels=("deceptive", "truthful")), "other")
+    found = lab.measure(
+        {
+            "official": [Trial(VOTES, CORPUS, splits)],
+            "repeated": [Trial(VOTES, CORPUS, each) for each in repeats],
+            "shuffled": [Trial(VOTES, CORPUS, splits, labels=shuffled)],
+            "other": [Trial(VOTES, CORPUS, splits, target=other)],
+        }
+    )
+    assert {name: result.score for name, result in found.items()} == pytest.approx(
+        {
+            "official": by_hand(splits),
+            "repeated": np.mean([by_hand(each) for each in repeats]),
+            "shuffled": by_hand(splits, np.array(shuffled)),
+            "other": by_hand(splits, target=other, gold=other.dataset.manifest.labels),
+        }
+    )
+    signatures = [result.signature for result in found.values()]
+    assert signatures[0] == CORPUS.dataset.signature
+    assert len(set(signatures)) == 4
+    assert [path.name for path in lab.workspace.root.iterdir()] == [".deceptbench"]
+
+
+def test_only_missing_splits_are_run_and_official_ones_are_shared_with_run(lab, monkeypatch):
+    splits, run_jobs, sizes = CORPUS.dataset.splits, pool.run_jobs, []
+
+    def counted(batches, *arguments, **options):
+        sizes.append(sum(map(len, batches)))
+        return run_jobs(batches, *arguments, **options)
+
+    monkeypatch.setattr(pool, "run_jobs", counted)
+    for some in (splits[:2], splits, splits):
+        lab.predict([Trial(VOTES, CORPUS, some)])
+    assert sizes == [2, 3]
+    evaluation = Evaluation(CORPUS, VOTES, 0)
+    evaluation.resume(lab.workspace)
+    assert evaluation.missing() == []
+
+
+def test_a_failing_system_stops_no_other(lab):
+    broken = replace(VOTES, parameters={"smoothing": 0})
+    systems = {"broken": broken, "again": broken, "sound": VOTES}
+    found = lab.measure({n: [Trial(s, CORPUS, CORPUS.dataset.splits)] for n, s in systems.items()})
+    assert isinstance(found["again"], Failure)
+    assert "smoothing must be positive" in found["broken"].reason
+    assert found["sound"].n == 160
