@@ -62,8 +62,9 @@ def test_the_change_is_scipys_paired_test_over_groups(file, dataset, store):
     assert not change.regression
 
 
-def test_seeds_are_one_revision_and_a_revert_is_another(file, dataset, store):
-    for day, (revision, wrong) in enumerate([("a", 100), ("b", 400), ("a", 100)]):
+@pytest.mark.parametrize("last_day", [2, 0], ids=["computed again", "from the cache"])
+def test_seeds_are_one_revision_and_a_revert_is_another(file, dataset, store, last_day):
+    for revision, wrong, day in [("a", 100, 0), ("b", 400, 1), ("a", 100, last_day)]:
         for seed in (0, 1):
             file("svm", revision, wrong + seed, seed=seed, day=day)
     history = history_of(dataset, store)

@@ -83,14 +83,19 @@ def history_of(dataset: Dataset, store: RecordStore) -> list[Revision]:
     key, standing = answer_key(dataset), {stored.id for stored in store.standing(dataset)}
     revisions: list[Revision] = []
     revision_of: dict[str, Revision] = {}
-    for records in _in_order(_spells(dataset, store)):
+    everything = store.records(dataset.name)
+    successors = _successors(everything)
+    for records in _in_order(_spells(everything, Binding.of(dataset), successors)):
         seeds, _ = _one_per_seed(dataset, records)
         if not seeds:
             continue
         first = seeds[0].record
         result = assess(key, first.system.name, np.stack([s.codes(dataset) for s in seeds]))
         replaced = [
-            revision_of[old] for s in records for old in s.record.supersedes if old in revision_of
+            revision_of[old]
+            for stored in records
+            for old in stored.record.supersedes
+            if old in revision_of and stored.id in successors[old]
         ]
         revision = Revision(
             system=first.system.name,
@@ -110,13 +115,27 @@ def history_of(dataset: Dataset, store: RecordStore) -> list[Revision]:
     return revisions
 
 
-def _spells(dataset: Dataset, store: RecordStore) -> list[list[Stored]]:
-    """The records that shared a row of the board: of one revision, and replaced together."""
-    binding, everything = Binding.of(dataset), store.records(dataset.name)
-    successors = defaultdict(list)
-    for stored in everything:
+def _successors(records: list[Stored]) -> dict[str, list[str]]:
+    """For each record, the ids of those that took its place on the board.
+
+    A revert also names its own earlier records, whose place another revision had taken by then.
+    """
+    naming = defaultdict(list)
+    for stored in records:
         for old in stored.record.supersedes:
-            successors[old].append(stored.id)
+            naming[old].append(stored)
+    successors = {}
+    for stored in records:
+        revision, later = stored.record.system.revision, naming[stored.id]
+        revised = [each for each in later if each.record.system.revision != revision]
+        successors[stored.id] = [each.id for each in revised or later]
+    return successors
+
+
+def _spells(
+    everything: list[Stored], binding: Binding, successors: dict[str, list[str]]
+) -> list[list[Stored]]:
+    """The records that shared a row of the board: of one revision, and replaced together."""
     spells = defaultdict(list)
     for stored in everything:
         record, system = stored.record, stored.record.system

@@ -2,83 +2,102 @@
 
 import logging
 import os
-import sqlite3
+import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from deceptbench.tracking.destination import Destination, sqlite_uri
+from deceptbench.base.errors import DeceptbenchError
+from deceptbench.base.escaping import one_line
+from deceptbench.tracking.database import prepare_database
+from deceptbench.tracking.destination import Destination
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-SETTINGS = {
+QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
 }
 """Each holds where the user has not set it, and only while we are connected."""
 
+_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
+
+
+class TrackingError(DeceptbenchError):
+    """MLflow could not be used. Its message holds no password."""
+
+    def __init__(self, destination: Destination, cause: str) -> None:
+        self.cause = one_line(destination.without_secrets(cause).partition("\n")[0])[:300]
+        super().__init__(
+            f"MLflow at {destination.shown} could not be used: {self.cause}\n"
+            "Check the address and the server, and repeat the command. Nothing is lost."
+        )
+
 
 @contextmanager
-def connect(destination: Destination) -> Iterator["MlflowClient"]:
-    ours = {name: value for name, value in SETTINGS.items() if name not in os.environ}
+def connect(destination: Destination, patience: int = 5) -> Iterator["MlflowClient"]:
+    """`patience` is in seconds, for one answer. All trouble inside becomes a TrackingError."""
+    _check_address(destination)
+    settings = QUIET | {
+        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(patience),
+        "PGCONNECT_TIMEOUT": str(patience),
+    }
+    ours = {name: value for name, value in settings.items() if name not in os.environ}
     os.environ.update(ours)
     try:
-        from mlflow import MlflowClient
-
-        for chatty in ("mlflow.store", "alembic"):
-            logging.getLogger(chatty).setLevel(logging.ERROR)
-        if destination.server is None:
-            _prepare_database(destination)
-        yield MlflowClient(destination.uri)
+        with _client(destination) as client:
+            yield client
+    except DeceptbenchError:
+        raise
+    except Exception as error:  # MLflow passes on the errors of every backend that it has.
+        raise TrackingError(destination, _root_cause(error)) from None
     finally:
         for name in ours:
             os.environ.pop(name, None)
 
 
-def artifact_folder(destination: Destination) -> str | None:
-    """Where a new experiment keeps its files. An MLflow server decides that itself."""
-    if (destination.server or "").startswith(("http", "databricks")):
-        return None
-    return (destination.folder / "artifacts").as_uri()
+def _check_address(destination: Destination) -> None:
+    if not (destination.over_http or destination.scheme in (*_DATABASES, "databricks")):
+        raise TrackingError(
+            destination, "an address begins with http://, https://, sqlite:/// or postgresql://."
+        )
+    # A parser would take part of such a password for the host, and quote it in its errors.
+    if destination.over_http:
+        misread = re.search("[/?#]", destination.login)
+    else:
+        misread = destination.scheme != "sqlite" and re.search(r"[@?].*@", destination.uri)
+    if misread:
+        raise TrackingError(
+            destination, "in a user name or password, write / ? # @ as %2F %3F %23 %40."
+        )
 
 
-def _prepare_database(destination: Destination) -> None:
+@contextmanager
+def _client(destination: Destination) -> Iterator["MlflowClient"]:
+    from mlflow import MlflowClient
+
+    for chatty in ("mlflow.store", "alembic"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    if destination.scheme not in _DATABASES:
+        yield MlflowClient(destination.uri)
+        return
     with destination.workspace.lock("mlflow-database"):
-        if not destination.database.exists():
-            destination.forget()
-            _create(destination.database)
-        _follow_move(destination.database, f"{artifact_folder(destination)}/")
+        prepare_database(destination)
+        client = MlflowClient(destination.uri)
+    try:
+        yield client
+    finally:
+        # MLflow keeps its connections for good, and would go on writing to a deleted database.
+        client._tracking_client.store.engine.dispose()
 
 
-def _create(database: Path) -> None:
-    """Build it under another name: MLflow's own first use survives neither a kill nor a twin."""
-    from mlflow.store.db.utils import _initialize_tables, create_sqlalchemy_engine
-
-    database.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=database.parent, prefix="draft-") as folder:
-        draft = Path(folder, database.name)
-        engine = create_sqlalchemy_engine(sqlite_uri(draft))
-        _initialize_tables(engine)
-        engine.dispose()
-        draft.replace(database)
-
-
-def _follow_move(database: Path, artifacts: str) -> None:
-    """MLflow stores absolute locations, which go stale when the workspace moves."""
-    marker = "/.deceptbench/mlflow/artifacts/"
-    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
-        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-            connection.execute(
-                f"UPDATE {table} SET {column} = :new || substr({column}, "
-                f"instr({column}, :marker) + length(:marker)) "
-                f"WHERE instr({column}, :marker) AND instr({column}, :new) != 1",
-                {"new": artifacts, "marker": marker},
-            )
+def _root_cause(error: BaseException) -> str:
+    """A refused connection lies under four layers that each quote the one below."""
+    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        error = inner
+    return str(error) or type(error).__name__

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
@@ -10,11 +10,15 @@ import numpy as np
 from deceptbench.base.hashing import digest
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.results.store import Stored
-from deceptbench.scoring.key import answer_key
-from deceptbench.scoring.metrics import METRICS, confusion, summarise
-from deceptbench.scoring.result import assess
+from deceptbench.scoring.key import AnswerKey, answer_key
+from deceptbench.scoring.metrics import METRICS, Codes, confusion, summarise
+from deceptbench.scoring.result import Result, assess
+from deceptbench.tracking.view import scores_view
 
 RECORD_TAG = "deceptbench.record"
+SIGNATURE_TAG = "deceptbench.signature"
+HOLDS_TAG = "deceptbench.holds"
+"""Names the artifact that a pull takes. Runs without it are passed over."""
 RECORD_FILE = "record.json"
 _LONGEST_VALUE = 5_000
 
@@ -31,8 +35,12 @@ class RunContents:
     metrics: dict[str, float]
     tags: dict[str, str]
     dataset: dict[str, str]
-    """The fields of MLflow's dataset input."""
+    """The fields of MLflow's dataset input, or none."""
     files: dict[str, bytes]
+    signature: str | None = None
+    """A dataset's signature, where a correction of its gold would put this run out of date."""
+    experiment_tags: dict[str, str] = field(default_factory=dict)
+    """Set where the experiment lacks them."""
 
 
 def safe_key(name: str) -> str:
@@ -41,56 +49,54 @@ def safe_key(name: str) -> str:
     return safe if safe == name != "" else f"{safe}-{digest(name, 4)}"
 
 
-def record_contents(stored: Stored, dataset: Dataset) -> RunContents:
-    record, card = stored.record, dataset.card
-    made, key, codes = record.provenance, answer_key(dataset), stored.codes(dataset)
-    result = assess(key, record.system.name, codes)
-
-    metrics: dict[str, float] = {metric: getattr(result, metric) for metric in METRICS}
-    if bounds := result.intervals[key.metric]:
-        metrics[f"{key.metric}_low"], metrics[f"{key.metric}_high"] = bounds
-    for label, scores in result.per_class.items():
-        for name in ("precision", "recall", "f1"):
-            metrics[f"{name}_{safe_key(label)}"] = getattr(scores, name)
-    if made.seconds is not None:
-        metrics["seconds"] = made.seconds
-    # Folds get keys of their own: as steps, the UI would show the last fold's score as the run's.
-    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
-    for split, gold, own in zip(
-        dataset.splits, np.split(key.gold, ends), np.split(codes, ends), strict=True
-    ):
-        part = summarise(confusion(gold, own, len(key.labels)), key.labels)
-        metrics |= {
-            f"{split.name}/accuracy": part.accuracy,
-            f"{split.name}/macro_f1": part.macro_f1,
-        }
-
-    parameters = {safe_key(name): value for name, value in record.system.parameters.items()} | {
-        "system": record.system.name,
-        "revision": record.system.revision,
+def unscored_contents(stored: Stored, *, demo: bool = False) -> RunContents:
+    """All that needs no gold. Alone, it is the run of a record whose manifest is not here."""
+    record, system, made = stored.record, stored.record.system, stored.record.provenance
+    ours = {
+        "system": system.name,
+        "revision": system.revision,
         "seed": record.seed,
-        "protocol": dataset.protocol,
+        "protocol": record.dataset.protocol,
+    }
+    own = {
+        safe_key(f"{name} (of the system)" if name in ours else name): value
+        for name, value in system.parameters.items()
     }
     tags = {
         "mlflow.user": made.author,
         "mlflow.source.name": "deceptbench",
         "mlflow.source.git.commit": made.commit,
-        "mlflow.note.content": record.system.description,
-        "deceptbench.signature": dataset.signature,
+        "mlflow.note.content": system.description,
+        HOLDS_TAG: RECORD_FILE,
         "deceptbench.origin": record.origin,
         "deceptbench.rerun_of": record.rerun_of,
         "deceptbench.supersedes": " ".join(record.supersedes),
-        "deceptbench.demo": "true" if card.demo else None,
+        "deceptbench.demo": "true" if demo else None,
     }
+    seed = f" seed {record.seed}" if record.seed else ""
+    kind = "re-run" if record.rerun_of else record.origin
     return RunContents(
         id=stored.id,
-        experiment=f"{card.name} (demo)" if card.demo else card.name,
-        name=record.system.name + (f" seed {record.seed}" if record.seed else ""),
+        experiment=record.dataset.name + (" (demo)" if demo else ""),
+        name=system.name + seed + ("" if kind == "run" else f" ({kind})"),
         started=made.started,
         finished=made.finished,
-        parameters={name: str(value)[:_LONGEST_VALUE] for name, value in parameters.items()},
-        metrics=metrics,
+        parameters={name: str(value)[:_LONGEST_VALUE] for name, value in (own | ours).items()},
+        metrics={} if made.seconds is None else {"seconds": made.seconds},
         tags={name: value[:_LONGEST_VALUE] for name, value in tags.items() if value},
+        dataset={},
+        files={RECORD_FILE: stored.path.read_bytes()},
+    )
+
+
+def record_contents(stored: Stored, dataset: Dataset) -> RunContents:
+    card, key, codes = dataset.card, answer_key(dataset), stored.codes(dataset)
+    result = assess(key, stored.record.system.name, codes)
+    bare, pooled = unscored_contents(stored, demo=card.demo), _pooled(result)
+    matrix = {"rows": "gold", "columns": "predicted", "counts": result.confusion}
+    return replace(
+        bare,
+        metrics=pooled | bare.metrics | _per_split(dataset, key, codes),
         dataset={
             "name": card.name,
             "digest": digest(dataset.signature, 8),
@@ -98,12 +104,31 @@ def record_contents(stored: Stored, dataset: Dataset) -> RunContents:
             "source": json.dumps({"page": card.source.page, "signature": dataset.signature}),
             "profile": json.dumps({"num_rows": len(dataset.manifest)}),
         },
-        files={
-            RECORD_FILE: stored.path.read_bytes(),
-            "confusion_matrix.json": json.dumps(
-                {"rows": "gold", "columns": "predicted", "counts": result.confusion},
-                indent=1,
-                ensure_ascii=False,
-            ).encode(),
-        },
+        files=bare.files
+        | {"confusion_matrix.json": json.dumps(matrix, indent=1, ensure_ascii=False).encode()},
+        signature=dataset.signature,
+        experiment_tags=scores_view(key.metric, [f"f1_{safe_key(name)}" for name in key.labels]),
     )
+
+
+def _pooled(result: Result) -> dict[str, float]:
+    metrics: dict[str, float] = {metric: getattr(result, metric) for metric in METRICS}
+    if bounds := result.intervals[result.metric]:
+        metrics[f"{result.metric}_low"], metrics[f"{result.metric}_high"] = bounds
+    for label, scores in result.per_class.items():
+        for name in ("precision", "recall", "f1"):
+            metrics[f"{name}_{safe_key(label)}"] = getattr(scores, name)
+    return metrics
+
+
+def _per_split(dataset: Dataset, key: AnswerKey, codes: Codes) -> dict[str, float]:
+    """Keys of their own: as steps, the UI would show the last fold's score as the run's."""
+    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
+    metrics = {}
+    for split, gold, own in zip(
+        dataset.splits, np.split(key.gold, ends), np.split(codes, ends), strict=True
+    ):
+        part = summarise(confusion(gold, own, len(key.labels)), key.labels)
+        metrics[f"{safe_key(split.name)}/accuracy"] = part.accuracy
+        metrics[f"{safe_key(split.name)}/macro_f1"] = part.macro_f1
+    return metrics

@@ -2,15 +2,15 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from deceptbench.base.hashing import digest
 from deceptbench.base.workspace import Workspace
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=password=)[^&\s]*", re.IGNORECASE)
+_SECRET_OPTION = re.compile(r"(?:password|pwd|token|odbc_connect)=([^&]*)", re.IGNORECASE)
 
 
 def sqlite_uri(path: Path) -> str:
@@ -21,12 +21,12 @@ def sqlite_uri(path: Path) -> str:
 @dataclass(frozen=True)
 class Destination:
     workspace: Workspace
-    server: str | None
+    server: str | None = field(repr=False)
     """None for the workspace's own database."""
 
     @classmethod
     def of(cls, workspace: Workspace, uri: str | None = None) -> Self:
-        return cls(workspace, uri or os.environ.get("MLFLOW_TRACKING_URI") or None)
+        return cls(workspace, (uri or os.environ.get("MLFLOW_TRACKING_URI", "")).strip() or None)
 
     @property
     def folder(self) -> Path:
@@ -41,28 +41,55 @@ class Destination:
         return self.server or sqlite_uri(self.database)
 
     @property
+    def scheme(self) -> str:
+        """Without a database driver: `postgresql` for `postgresql+psycopg2://`."""
+        return re.split(r"[+:]", self.uri, maxsplit=1)[0].lower()
+
+    @property
+    def over_http(self) -> bool:
+        return self.scheme in ("http", "https")
+
+    @property
+    def login(self) -> str:
+        """The `user:password` of the address, also where it breaks the rules of URLs."""
+        if self.scheme == "sqlite":
+            return ""
+        before = _SECRET_OPTION.sub("", self.uri).split("://", 1)[-1].rpartition("@")[0]
+        return before if ":" in before or "/" not in before else ""
+
+    @property
     def shown(self) -> str:
-        return self.without_secrets(self.uri)
+        if self.server is None:
+            return self.uri
+        return _SECRET_OPTION.sub("", self.server.replace(f"{self.login}@", "", bool(self.login)))
 
     def without_secrets(self, text: str) -> str:
-        """`text` without the user and password of the address."""
-        secrets = self.server and self.server.partition("://")[2].rpartition("@")[0]
-        return _CREDENTIALS.sub("", text.replace(f"{secrets}@", "") if secrets else text)
+        """`text` without the password of the address, wherever a library has quoted it."""
+        text = text.replace(self.uri, self.shown)
+        if self.login:
+            text = text.replace(f"{self.login}@", "")
+        secrets = [self.login.partition(":")[2], *_SECRET_OPTION.findall(self.server or "")]
+        for secret in filter(None, secrets):
+            text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return text
 
-    def logged(self) -> set[str]:
-        """The ids of the records logged from here, so that an idle run need not ask MLflow."""
+    def logged(self) -> dict[str, str]:
+        """What was logged from here, with its signature, so that an idle run need not ask."""
         if not self._ledger.exists() or not (self.server or self.database.exists()):
-            return set()
-        return set(self._ledger.read_text("ascii", "replace").split())
+            return {}
+        lines = self._ledger.read_text("utf-8", "replace").split("\n")
+        return {line.partition("\t")[0]: line.partition("\t")[2] for line in lines if line}
 
-    def note_logged(self, record_id: str) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with self._ledger.open("a") as ledger:
-            ledger.write(f"\n{record_id}")
+    def note_logged(self, identity: str, signature: str | None) -> None:
+        self.workspace.prepare()
+        self.folder.mkdir(exist_ok=True)
+        with self._ledger.open("a", encoding="utf-8") as ledger:
+            # The break comes first, so that a line cut short by a kill spoils no other.
+            ledger.write(f"\n{identity}\t{signature or ''}")
 
     def forget(self) -> None:
         self._ledger.unlink(missing_ok=True)
 
     @property
     def _ledger(self) -> Path:
-        return self.folder / f"logged.{digest(self.shown) if self.server else 'local'}.txt"
+        return self.folder / f"logged.v1.{digest(self.shown) if self.server else 'local'}.tsv"

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
 
+from deceptbench.base.errors import DeceptbenchError
 from deceptbench.base.progress import notice
-from deceptbench.tracking.connection import connect
+from deceptbench.tracking.connection import TrackingError, connect
 from deceptbench.tracking.contents import RunContents
 from deceptbench.tracking.destination import Destination
 
@@ -24,10 +25,12 @@ class Tracker:
         self._thread = threading.Thread(target=self._work, daemon=True)
 
     def log(self, identity: str, contents: Contents) -> None:
-        if identity not in self._logged:
-            self._queue.put(contents)
-            if self._thread.ident is None:
-                self._thread.start()
+        """Log it, unless that has been done from here and its gold is still the same."""
+        if identity in self._logged and self._logged[identity] == (contents().signature or ""):
+            return
+        self._queue.put(contents)
+        if self._thread.ident is None:
+            self._thread.start()
 
     def finish(self) -> None:
         if self._thread.ident is not None:
@@ -42,8 +45,10 @@ class Tracker:
                 mirror = Mirror(client, self.destination)
                 while contents := self._queue.get():
                     mirror.log(contents())
-        except Exception as error:  # MLflow passes on the errors of every backend that it has.
-            self.error = self.destination.without_secrets(str(error)).partition("\n")[0][:300]
+        except TrackingError as error:
+            self.error = error.cause
+        except DeceptbenchError as error:
+            self.error = str(error)
 
 
 @contextmanager

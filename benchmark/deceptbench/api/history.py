@@ -1,0 +1,101 @@
+"""Results over time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.corpora.card import Card
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.reports.history import Revision, history_of
+from deceptbench.reports.history_filter import by_author, by_system, period
+from deceptbench.reports.history_table import history_text
+from deceptbench.results.store import RecordStore
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class History:
+    datasets: list[tuple[Card, list[Revision]]]
+    hidden: int = 0
+    """The revisions that the filters left out."""
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return [revision for _, revisions in self.datasets for revision in revisions]
+
+    @property
+    def regressions(self) -> list[Revision]:
+        """The significant drops that are on a board today."""
+        return [each for each in self.revisions if each.standing and each.regression]
+
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """A matplotlib figure, which is also saved if a PNG, SVG or PDF file is named."""
+        from deceptbench.reports.history_plot import history_figure, save_figure
+
+        figure = history_figure(self.datasets)
+        if path is not None:
+            save_figure(figure, Path(path).expanduser())
+        return figure
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "results": [
+                revision.to_json() | {"demo": card.demo}
+                for card, revisions in self.datasets
+                for revision in revisions
+            ],
+            "regressions": [revision.to_json() for revision in self.regressions],
+        }
+
+    def __repr__(self) -> str:
+        return "\n\n\n".join(history_text(card, revisions) for card, revisions in self.datasets)
+
+
+def history(
+    datasets: str | Iterable[str] | None = None,
+    *,
+    systems: str | Iterable[str] = (),
+    authors: str | Iterable[str] = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
+    workspace: PathLike | None = None,
+) -> History:
+    """Each revision on these datasets (names, globs or suites), or on all that have records.
+
+    `systems` takes names and globs, `authors` parts of names, and both dates are included. Filters
+    only hide rows: the best so far and each test are those of the whole history.
+    """
+    now = datetime.now().astimezone()
+    first = period(since, now)[0] if since else None
+    last = period(until, now)[1] if until else None
+    if first and last and first > last:
+        raise InputError(f"The start, {since}, lies after the end, {until}. Swap them.")
+
+    whole = _whole_history(Workspace.at(workspace), datasets)
+    chosen_systems = by_system(whole.revisions, [systems] if isinstance(systems, str) else systems)
+    chosen_authors = by_author(whole.revisions, [authors] if isinstance(authors, str) else authors)
+
+    def wanted(revision: Revision) -> bool:
+        return (
+            (not chosen_systems or revision.system in chosen_systems)
+            and (not chosen_authors or revision.author in chosen_authors)
+            and (first or revision.time) <= revision.time <= (last or revision.time)
+        )
+
+    kept = [(card, list(filter(wanted, revisions))) for card, revisions in whole.datasets]
+    hidden = len(whole.revisions) - sum(len(revisions) for _, revisions in kept)
+    return History([(card, revisions) for card, revisions in kept if revisions], hidden)
+
+
+def _whole_history(workspace: Workspace, patterns: str | Iterable[str] | None) -> History:
+    catalog, store = Catalog(workspace), RecordStore(workspace)
+    recorded = store.datasets()
+    names = [card.name for card in catalog.select(patterns or "all") if card.name in recorded]
+    found = [dataset for name in names if (dataset := catalog.find(name))]
+    return History([(dataset.card, history_of(dataset, store)) for dataset in found])

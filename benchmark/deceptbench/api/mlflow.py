@@ -1,0 +1,99 @@
+"""Sharing records through MLflow, and looking at them in its UI."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from deceptbench.api.boards import write_leaderboards
+from deceptbench.base.errors import InputError
+from deceptbench.base.names import expand
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.results.store import RecordStore
+from deceptbench.tracking.connection import connect
+from deceptbench.tracking.destination import Destination
+from deceptbench.tracking.server import Server, free_port, serve
+from deceptbench.tracking.transfers import Pulled, Pushed
+from deceptbench.tracking.view import VIEW, VIEW_TAG
+
+_PATIENCE = 30
+"""Seconds. A page of 1,000 runs takes a server longer than the calls made during a run."""
+
+
+@dataclass(frozen=True)
+class MlflowUi:
+    server: Server
+    pages: dict[str, str]
+    """For each dataset, the address of its runs in order of score."""
+
+
+def mlflow_push(
+    uri: str | None = None,
+    datasets: str | Iterable[str] = (),
+    *,
+    workspace: PathLike | None = None,
+) -> Pushed:
+    """Send the records that MLflow lacks, with the cards and manifests that are not shipped.
+
+    `uri` defaults to MLFLOW_TRACKING_URI, and then to the workspace's own database. `datasets`
+    takes names and globs.
+    """
+    return _push(Destination.of(Workspace.at(workspace), uri), datasets)
+
+
+def mlflow_pull(
+    uri: str | None = None,
+    datasets: str | Iterable[str] = (),
+    *,
+    workspace: PathLike | None = None,
+) -> Pulled:
+    """Fetch the records, cards and manifests that the workspace lacks, and update its boards.
+
+    Nothing here is overwritten. A run that fails a check is listed in the report.
+    """
+    destination = Destination.of(Workspace.at(workspace), uri)
+    if destination.scheme == "sqlite":
+        database = Path(unquote(destination.uri.partition(":///")[2].partition("?")[0]))
+        if not database.is_file():
+            raise InputError(
+                f"There is no MLflow database at {database}. Name a server, as in "
+                "`deceptbench mlflow pull http://localhost:5000`, or set MLFLOW_TRACKING_URI."
+            )
+    with connect(destination, _PATIENCE) as client:
+        from deceptbench.tracking.pull import pull
+
+        pulled = pull(client, destination, datasets)
+    write_leaderboards(workspace=workspace)
+    return pulled
+
+
+@contextmanager
+def mlflow_ui(port: int | None = None, *, workspace: PathLike | None = None) -> Iterator[MlflowUi]:
+    """Log all records to the workspace's own database, and serve it on this machine only."""
+    destination = Destination(Workspace.at(workspace), None)
+    port = free_port(port)
+    _push(destination, ())
+    with connect(destination) as client:
+        from deceptbench.tracking.search import PREFIX, our_experiments
+
+        scored = [found for found in our_experiments(client) if VIEW_TAG in found.tags]
+    with serve(destination.uri, destination.folder, port) as server:
+        pages = {
+            found.name.removeprefix(PREFIX): (
+                f"{server.url}/#/experiments/{found.experiment_id}/runs?viewStateShareKey={VIEW}"
+            )
+            for found in sorted(scored, key=lambda found: ("(demo)" in found.name, found.name))
+        }
+        yield MlflowUi(server, pages)
+
+
+def _push(destination: Destination, patterns: str | Iterable[str]) -> Pushed:
+    place = destination.workspace
+    names = sorted({*RecordStore(place).datasets(), *Catalog(place).paths})
+    chosen = expand(patterns, names, {}, "dataset") if patterns else names
+    with connect(destination, _PATIENCE) as client:
+        from deceptbench.tracking.push import push
+
+        return push(client, destination, chosen)

@@ -1,0 +1,59 @@
+"""Making a database safe for MLflow to open, and its files easy to find."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from deceptbench.base.files import write_atomic
+from deceptbench.tracking.destination import Destination
+
+
+def artifact_folder(destination: Destination) -> str | None:
+    """Where a new experiment keeps its files. An MLflow server decides that itself."""
+    if destination.over_http or destination.scheme == "databricks":
+        return None
+    return (destination.folder / "artifacts").as_uri()
+
+
+def prepare_database(destination: Destination) -> None:
+    """The caller holds the workspace's lock."""
+    if destination.server is not None:
+        if destination.scheme != "sqlite":
+            _knock(destination.server)
+    elif destination.database.exists():
+        _follow_move(destination.database, f"{artifact_folder(destination)}/")
+    else:
+        destination.forget()
+        write_atomic(destination.database, _empty_database())
+
+
+def _knock(uri: str) -> None:
+    """MLflow would try a dead database for minutes."""
+    from sqlalchemy import NullPool, create_engine
+
+    create_engine(uri, poolclass=NullPool).connect().close()
+
+
+def _empty_database() -> bytes:
+    """Built in memory: MLflow's own first use survives neither a kill nor a twin."""
+    from mlflow.store.db.utils import _initialize_tables
+    from sqlalchemy import StaticPool, create_engine
+
+    with closing(sqlite3.connect(":memory:")) as connection:
+        _initialize_tables(
+            create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
+        )
+        return connection.serialize()
+
+
+def _follow_move(database: Path, artifacts: str) -> None:
+    """MLflow stores absolute locations, which go stale when the workspace moves."""
+    marker = "/.deceptbench/mlflow/artifacts/"
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            connection.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, "
+                f"instr({column}, :marker) + length(:marker)) "
+                f"WHERE instr({column}, :marker) AND instr({column}, :new) != 1",
+                {"new": artifacts, "marker": marker},
+            )

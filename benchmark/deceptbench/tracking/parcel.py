@@ -1,0 +1,92 @@
+"""A dataset's card and manifest in one file, so that another workspace can score its records."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import tomli_w
+from pydantic import BaseModel, ValidationError
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.files import write_atomic
+from deceptbench.base.hashing import digest
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora.card import Card
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.corpora.dataset import Dataset
+from deceptbench.corpora.manifest import read_manifest, write_manifest
+from deceptbench.tracking.contents import HOLDS_TAG, RunContents
+
+PARCELS = "(datasets)"
+"""Their experiment, which no dataset can be named like."""
+PARCEL_FILE = "dataset.json"
+
+
+class _Parcel(BaseModel):
+    format: Literal[1]
+    card: Card
+    manifest: str
+
+
+def portable(card: Card) -> Card:
+    """Without the paths and addresses that would make another machine read or fetch something."""
+    source = card.source.model_copy(update={"downloads": (), "mirror": None, "beside_card": None})
+    return card.model_copy(update={"source": source})
+
+
+def parcel_contents(dataset: Dataset) -> RunContents:
+    with TemporaryDirectory(prefix="deceptbench-") as folder:
+        path = Path(folder, "manifest.tsv")
+        write_manifest(dataset.manifest, path)
+        parcel = _Parcel(format=1, card=portable(dataset.card), manifest=path.read_bytes().decode())
+    content, now = parcel.model_dump_json().encode(), datetime.now(UTC)
+    return RunContents(
+        id=digest(content),
+        experiment=PARCELS,
+        name=dataset.name,
+        started=now,
+        finished=now,
+        parameters={"dataset": dataset.name},
+        metrics={},
+        tags={HOLDS_TAG: PARCEL_FILE},
+        dataset={},
+        files={PARCEL_FILE: content},
+        signature=dataset.signature,
+    )
+
+
+def open_parcel(content: bytes) -> Dataset:
+    """Raises ValueError unless it is a dataset on which records can be scored."""
+    with TemporaryDirectory(prefix="deceptbench-") as folder:
+        path = Path(folder, "manifest.tsv")
+        try:
+            parcel = _Parcel.model_validate_json(content)
+            path.write_bytes(parcel.manifest.encode())
+            card, manifest = portable(parcel.card), read_manifest(path)
+        except (ValidationError, InputError):
+            raise ValueError("it is no card and manifest that this deceptbench can read") from None
+    dataset = Dataset(card, manifest)
+    if (
+        set(manifest.labels) - set(card.labels)
+        or card.protocol.unit not in (None, *manifest.attributes)
+        or not len(dataset.tested)
+    ):
+        raise ValueError("its manifest does not fit its card")
+    return dataset
+
+
+def unpack(dataset: Dataset, workspace: Workspace) -> bool:
+    """Write the card and the manifest where they are lacking. Whether anything was."""
+    catalog = Catalog(workspace)
+    if dataset.name not in catalog.paths:
+        catalog.pin(dataset)
+        fields = dataset.card.model_dump(mode="json", exclude_defaults=True)
+        write_atomic(workspace.datasets / dataset.name / "card.toml", tomli_w.dumps(fields))
+        return True
+    card = catalog.card(dataset.name)
+    fits = (card.version, card.labels) == (dataset.card.version, dataset.card.labels)
+    if fits and catalog.find(dataset.name) is None:
+        catalog.pin(dataset)
+        return True
+    return False

@@ -1,0 +1,30 @@
+"""Finding all of our experiments and runs: one search stops at 1,000."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from mlflow import MlflowClient
+from mlflow.entities import Experiment, Run
+from mlflow.store.entities import PagedList
+
+PREFIX = "deceptbench/"
+
+Found = TypeVar("Found")
+
+
+def our_experiments(client: MlflowClient) -> Iterator[Experiment]:
+    return _all_pages(partial(client.search_experiments, filter_string=f"name LIKE '{PREFIX}%'"))
+
+
+def runs_of(client: MlflowClient, experiment_id: str, condition: str = "") -> Iterator[Run]:
+    return _all_pages(partial(client.search_runs, [experiment_id], condition))
+
+
+def _all_pages(search: Callable[..., PagedList[Found]]) -> Iterator[Found]:
+    token = None
+    while True:
+        page = search(page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
