@@ -1,0 +1,133 @@
+"""Reproducing a paper's tables and figures."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from deceptbench.base.errors import InputError, UnavailableError, unknown_name
+from deceptbench.base.escaping import file_name
+from deceptbench.base.progress import notice
+from deceptbench.base.workspace import PathLike, Workspace, mirror
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.corpora.dataset import Corpus
+from deceptbench.corpora.loading import Loader
+from deceptbench.studies.output import Study, Table, write_study
+from deceptbench.studies.papers import apda_ngrams, apda_svm, russian, semantic_space
+from deceptbench.studies.papers.apda_files import Unlabelled, holds_test_files, read_test_files
+from deceptbench.studies.papers.bench import LABELS, Bench
+from deceptbench.studies.papers.paper import Paper
+from deceptbench.studies.papers.score_tables import legend
+from deceptbench.studies.plots import Plot
+from deceptbench.studies.points import demo_notes
+from deceptbench.studies.trials import Lab
+
+PAPERS = {m.PAPER.name: m.PAPER for m in (semantic_space, russian, apda_ngrams, apda_svm)}
+MAX_SHUFFLES = 10_000
+
+
+def reproduce(
+    paper: str,
+    *,
+    tables: str | Iterable[str] = (),
+    datasets: str | Iterable[str] = (),
+    shuffles: int = 10,
+    liwc: PathLike | None = None,
+    test_files: PathLike | Iterable[PathLike] = (),
+    jobs: int | None = None,
+    workspace: PathLike | None = None,
+) -> Study:
+    """A paper's tables as published, under its own protocol, and leak-free. No record is written.
+
+    They go to the workspace's `reproductions/PAPER/`, and a choice of `tables` or `datasets` to a
+    folder of its own in there. `liwc` is your LIWC dictionary, and `test_files` are APDA's.
+    """
+    chosen, place = _paper(paper), Workspace.at(workspace)
+    if not 0 <= shuffles <= MAX_SHUFFLES:
+        raise InputError(f"`shuffles` must be from 0 to {MAX_SHUFFLES:,}, and is {shuffles}.")
+    lab, catalog = Lab(place, jobs), Catalog(place)
+    parts = chosen.select([tables] if isinstance(tables, str) else tables)
+    names = _dataset_names(catalog, datasets)
+    folder = place.root / "reproductions" / chosen.name
+    if parts or names:
+        folder /= file_name("_".join([*parts, *names]))
+    parts, names = parts or list(chosen.parts), names or list(chosen.datasets)
+    dictionary, unlabelled = _dictionary(chosen, liwc), _test_files(catalog, parts, test_files)
+    corpora, lacking = _load(catalog, names)
+
+    exhibits: list[Table | Plot] = []
+    with closing(Bench(lab, names, corpora, folder, shuffles, dictionary, unlabelled)) as bench:
+        for part in parts:
+            notice(f"Reproducing {part}")
+            exhibits += chosen.parts[part](bench)
+    if not exhibits:
+        raise InputError(
+            " ".join([f"There is no {' or '.join(parts)} for {', '.join(names)}.", *lacking])
+            + " Choose other tables or datasets."
+        )
+    study = Study(
+        name=chosen.name,
+        title=f"Reproducing {chosen.citation}",
+        tables=[each for each in exhibits if isinstance(each, Table)],
+        plots=[each for each in exhibits if isinstance(each, Plot)],
+        notes=[chosen.protocol, legend(shuffles), *demo_notes(list(corpora.values())), *lacking],
+        failures=list(dict.fromkeys(bench.failures)),
+    )
+    write_study(study, folder)
+    return replace(study, folder=folder)
+
+
+def _paper(name: str) -> Paper:
+    if name.strip().lower() not in PAPERS:
+        raise unknown_name("paper", name, PAPERS, "deceptbench reproduce --help")
+    return PAPERS[name.strip().lower()]
+
+
+def _dataset_names(catalog: Catalog, patterns: str | Iterable[str]) -> list[str]:
+    cards = catalog.select(patterns)
+    for card in cards:
+        if set(card.labels) != set(LABELS):
+            raise InputError(
+                f"The papers tell truthful from deceptive, and {card.name} has the labels "
+                f"{', '.join(card.labels)}. Choose another dataset."
+            )
+    return [card.name for card in cards]
+
+
+def _load(catalog: Catalog, names: Sequence[str]) -> tuple[dict[str, Corpus], list[str]]:
+    """The corpora that can be had, and how to get each other one."""
+    loader, corpora, lacking = Loader(catalog), {}, []
+    for name in names:
+        try:
+            corpora[name] = loader.load(name)
+        except UnavailableError as error:
+            lacking.append(str(error))
+    return corpora, lacking
+
+
+def _dictionary(paper: Paper, liwc: PathLike | None) -> Path | None:
+    if liwc is None:
+        return None
+    if paper is not semantic_space.PAPER:
+        raise InputError(f"Our version of {paper.name} reads no dictionary. Leave `--liwc` out.")
+    from deceptbench.features.dic import read_dic
+
+    path = Path(liwc).expanduser().resolve()
+    read_dic(path)  # A fault in it is reported now, and not after minutes of other tables.
+    return path
+
+
+def _test_files(
+    catalog: Catalog, parts: Sequence[str], given: PathLike | Iterable[PathLike]
+) -> dict[str, Unlabelled]:
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    paths = [Path(path).expanduser() for path in listed]
+    if "runs" not in parts:
+        if paths:
+            raise InputError("`--test-files` is for the table `runs` of apda-ngrams and apda-svm.")
+        return {}
+    if not paths and (root := mirror()):
+        folder = root / str(catalog.card("apda-news").source.mirror)
+        paths = [folder] if holds_test_files(folder) else []
+    return read_test_files(paths)

@@ -1,0 +1,75 @@
+"""`deceptbench reproduce`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deceptbench.base.progress import notice
+from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
+
+
+def reproduce(
+    context: typer.Context,
+    paper: Annotated[
+        str,
+        typer.Argument(metavar="PAPER", help="semantic-space, russian, apda-ngrams or apda-svm."),
+    ],
+    table: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--table", "-t", help="Such as 5, figure-6 or runs; repeatable. Default: all."
+        ),
+    ] = None,
+    dataset: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--dataset", "-d", help="A name, glob or suite; repeatable. Default: the paper's."
+        ),
+    ] = None,
+    shuffles: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Shuffles of the labels for each score.")
+    ] = 10,
+    liwc: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your LIWC dictionary (.dic), for semantic-space."),
+    ] = None,
+    test_files: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            help="An APDA test file, folder or archive; repeatable. Default: the mirror's.",
+        ),
+    ] = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Rebuild a paper's tables: published, under its protocol, and leak-free.
+
+    All of semantic-space takes minutes. Finished fits are kept, and a stopped run resumes.
+
+    Example: deceptbench reproduce semantic-space --table 8
+    """
+    from deceptbench.api.reproduce import reproduce
+
+    try:
+        study = reproduce(
+            paper,
+            tables=table or (),
+            datasets=dataset or (),
+            shuffles=shuffles,
+            liwc=liwc,
+            test_files=test_files or (),
+            jobs=jobs,
+            workspace=workspace(context),
+        )
+    except KeyboardInterrupt:
+        notice("\nInterrupted. Finished fits are kept, and the next run goes on from them.")
+        raise typer.Exit(130) from None
+    if json:
+        print_json(study.to_json())
+    else:
+        print(study)
+    if study.folder:
+        notice(f"\nTables and plots: {relative(study.folder / 'README.md')}")
+    raise typer.Exit(1 if study.failures else 0)

@@ -1,0 +1,1 @@
+"""The papers' tables: as published, under each paper's protocol, and leak-free."""

@@ -1,0 +1,199 @@
+"""Litvinova et al. (2017): the screening of rates (Tables 2 and 3), and Rocchio's accuracy."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from deceptbench.corpora.dataset import Corpus, Rows, Split
+from deceptbench.harness.job import Failure, job_for
+from deceptbench.reports.cells import Column
+from deceptbench.studies.output import Table
+from deceptbench.studies.papers.bench import Bench
+from deceptbench.studies.papers.comparison import (
+    NEEDS_CORPUS,
+    Absent,
+    Entry,
+    absent,
+    compare,
+    system,
+)
+from deceptbench.studies.papers.leaky import PaperProtocol
+from deceptbench.studies.papers.paper import Exhibits, Paper, published
+from deceptbench.studies.papers.score_tables import LEAK_FREE, absent_table, filled, score_table
+
+_SPLIT = PaperProtocol(test_share=0.3, paired=True)
+_INITIALS = {"men": ("m", "м"), "women": ("f", "w", "ж")}
+_NO_GENDER = Absent(
+    "needs gender",
+    "Import the corpus with a column `gender` that holds male and female, or m and f.",
+)
+
+
+@dataclass(frozen=True)
+class Screening:
+    stages: Mapping[str, Mapping[str, Mapping[str, Any]]]
+    """The figures of each rate that reached each stage, on the whole corpus."""
+    waived: Mapping[str, str]
+    folds: list[list[str]]
+    """The rates kept on each training side."""
+
+    def fate(self, rate: str) -> str:
+        if rate not in self.stages["frequency"]:
+            return "not counted"
+        failed = (name for name, rates in self.stages.items() if not rates[rate]["kept"])
+        return next((f"out: {name}" for name in failed), "kept")
+
+    def figure(self, stage: str, rate: str, name: str) -> float | None:
+        value = self.stages[stage].get(rate, {}).get(name, math.nan)
+        return None if math.isnan(value) else float(value)
+
+
+def screen(corpus: Corpus) -> Screening:
+    def fitted(split: Split) -> Any:
+        job = job_for(corpus, split, system("rocchio"), seed=0)
+        training = job.train_texts, job.train_labels, job.train_groups
+        return job.system.fit(*training, language=job.language, seed=job.seed)
+
+    everything = np.arange(len(corpus.texts))
+    whole = fitted(Split("all", everything, everything[:0]))
+    return Screening(
+        stages={name: table.to_dict("index") for name, table in whole.tables().items()},
+        waived={name: s.waived for name, s in whole["screening"].stages_.items() if s.waived},
+        folds=[list(fitted(split).tables()["student"].index) for split in corpus.dataset.splits],
+    )
+
+
+def _screening_tables(
+    number: int, subject: str, build: Callable[[str, str, Screening], Table], bench: Bench
+) -> Exhibits:
+    found = bench.compute({name: partial(screen, corpus) for name, corpus in bench.corpora.items()})
+    tables = []
+    for dataset in bench.datasets:
+        name, title = f"table-{number}-{dataset}", f"Table {number}: {subject} on {dataset}"
+        screening = found.get(dataset)
+        if isinstance(screening, Screening):
+            tables.append(build(name, title, screening))
+        else:
+            why = absent(bench, screening, name) if isinstance(screening, Failure) else NEEDS_CORPUS
+            tables.append(absent_table(name, title, why))
+    return tables
+
+
+def _frequent_rates(name: str, title: str, screening: Screening) -> Table:
+    sources = {
+        "% of truthful": ("frequency", "frequency_truthful", ".1f"),
+        "% of deceptive": ("frequency", "frequency_deceptive", ".1f"),
+        "difference %": ("frequency", "difference", "+.1f"),
+        "variation %": ("variation", "variation", ".1f"),
+        "normality p": ("normality", "p", ".3f"),
+    }
+    rates = list(screening.stages["variation"])
+    notes = [
+        f"Of {len(screening.stages['frequency'])} rates, these {len(rates)} are frequent enough, "
+        f"and {len(screening.stages['student'])} are kept. The difference is that of the deceptive "
+        "mean from the truthful one.",
+        *(f"The {stage} stage is waived: {why}." for stage, why in screening.waived.items()),
+    ]
+    return _rate_table(name, title, screening, rates, sources, {}, notes)
+
+
+def _t_tests(name: str, title: str, screening: Screening) -> Table:
+    sources = {
+        "deceptive mean": ("student", "mean_deceptive", ".2f"),
+        "truthful mean": ("student", "mean_truthful", ".2f"),
+        "t": ("student", "t", ".2f"),
+        "p": ("student", "p", ".3f"),
+    }
+    printed = published("russian")["table-3"]
+    rates = list(dict.fromkeys([*screening.stages["student"], *printed]))
+    times = Counter(rate for fold in screening.folds for rate in fold)
+    words = {
+        "more in": [_side(screening.figure("frequency", rate, "difference")) for rate in rates],
+        "paper's side": [printed.get(rate, "") for rate in rates],
+        LEAK_FREE: [f"{times[rate]} of {len(screening.folds)}" for rate in rates],
+    }
+    note = (
+        "Our survivors, then the rest of the paper's ten, each with the class that has more of it "
+        "in the paper's corpus. “leak-free” counts the training sides on which the rate survives. "
+        "Student's t treats texts as independent, and p is not corrected for the number of tests."
+    )
+    return _rate_table(name, title, screening, rates, sources, words, [note])
+
+
+def _rate_table(
+    name: str,
+    title: str,
+    screening: Screening,
+    rates: list[str],
+    sources: Mapping[str, tuple[str, str, str]],
+    words: Mapping[str, list[str]],
+    notes: list[str],
+) -> Table:
+    """`sources` has the stage, the figure and the format of each column of numbers."""
+    named = {"rate": rates, "screening": list(map(screening.fate, rates))}
+    columns = [Column(head, cells, numeric=False) for head, cells in named.items()]
+    values: dict[str, list[Any]] = dict(named)
+    for head, (stage, figure, form) in sources.items():
+        values[head] = [screening.figure(stage, rate, figure) for rate in rates]
+        columns.append(Column(head, ["" if v is None else format(v, form) for v in values[head]]))
+    columns += [Column(head, cells, numeric=False) for head, cells in words.items()]
+    values |= words
+    rows = [dict(zip(values, line, strict=True)) for line in zip(*values.values(), strict=True)]
+    return Table(name, title, filled(columns), rows, notes)
+
+
+def _side(difference: float | None) -> str:
+    if not difference:
+        return ""
+    return "deceptive" if difference > 0 else "truthful"
+
+
+def _accuracy(bench: Bench) -> Exhibits:
+    entries = [entry for dataset in bench.datasets for entry in _entries(bench, dataset)]
+    note = (
+        "The paper says only that cosine did badly. Men and women are parts of the one test set. "
+        "One split of a small corpus is noisy, as the shuffled range shows."
+    )
+    return [score_table("accuracy", "Rocchio's accuracy", compare(bench, entries), [note])]
+
+
+def _entries(bench: Bench, dataset: str) -> Iterator[Entry]:
+    printed = published("russian")["accuracy"].get(dataset, {})
+    rocchio, cosine = system("rocchio"), system("rocchio-cosine")
+    main = Entry(dataset, {"method": "χ²"}, _SPLIT, [rocchio], rocchio, printed.get("all"))
+    yield main
+    for gender, initials in _INITIALS.items():
+        if gender in printed:
+            rows = _written_by(bench.corpora.get(dataset), initials)
+            heads, lacking = {"method": f"χ², {gender}"}, None if len(rows) else _NO_GENDER
+            yield replace(main, heads=heads, published=printed[gender], among=rows, lacking=lacking)
+    yield Entry(dataset, {"method": "cosine"}, _SPLIT, [cosine], cosine)
+
+
+def _written_by(corpus: Corpus | None, initials: tuple[str, ...]) -> Rows:
+    genders = corpus.dataset.manifest.attributes.get("gender", ()) if corpus else ()
+    return np.flatnonzero([gender.strip().casefold().startswith(initials) for gender in genders])
+
+
+PAPER = Paper(
+    name="russian",
+    datasets=("russian-deception-bank", "maide-up-ru", "abortion", "death-penalty", "best-friend"),
+    protocol=(
+        "The paper's protocol, as we read it: rates screened on the whole corpus, then one 70/30 "
+        "split without groups. That the screening saw the test texts is our inference from Table "
+        "2, which describes all the texts. The paper used russian-deception-bank alone, and "
+        "counted with LIWC and its own word lists. We count with pymorphy3 and our open, "
+        "model-written categories, which are not LIWC. Our copy lacks the numbers of Tables 2 "
+        "and 3."
+    ),
+    parts={
+        "table-2": partial(_screening_tables, 2, "frequent rates", _frequent_rates),
+        "table-3": partial(_screening_tables, 3, "t tests", _t_tests),
+        "accuracy": _accuracy,
+    },
+)
