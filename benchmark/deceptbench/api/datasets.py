@@ -1,12 +1,13 @@
 """Listing, describing and obtaining datasets."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deceptbench.base.errors import UnavailableError
+from deceptbench.base.errors import InputError, UnavailableError
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog, how_to_get
@@ -70,7 +71,7 @@ def fetch_datasets(
 
 def import_dataset(
     name: str,
-    path: PathLike,
+    path: PathLike | Iterable[PathLike],
     *,
     text: str | None = None,
     label: str | None = None,
@@ -83,15 +84,23 @@ def import_dataset(
     """Verify and store a corpus from its archive, its folder, or a table with a row per text.
 
     `text`, `label` and `group` name a table's columns, and `meanings` gives the label for each
-    other spelling, as in `{"0": "deceptive", "1": "truthful"}`.
+    other spelling, as in `{"0": "deceptive", "1": "truthful"}`. A corpus that was added with
+    `add_dataset` may come from any source that that function takes.
     """
     from deceptbench.corpora.importing import import_corpus
+    from deceptbench.corpora.own.recognising import import_added, was_added
     from deceptbench.corpora.readers.table import TableOptions
 
     catalog = Catalog(Workspace.at(workspace))
     card = catalog.card(name)
     options = TableOptions(text, label, group, dict(meanings or {}), encoding, delimiter)
-    import_corpus(catalog, card, Path(path).expanduser(), options)
+    if was_added(card) and (dataset := catalog.find(card.name)):
+        import_added(dataset, path, options)
+    else:
+        paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+        if len(paths) != 1:
+            raise InputError(f"{card.name} is imported from one archive, folder or table.")
+        import_corpus(catalog, card, Path(paths[0]).expanduser(), options)
     return _describe(catalog, card)
 
 

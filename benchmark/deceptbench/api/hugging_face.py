@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.dataset import Corpus
+from deceptbench.corpora.export.readme import HUB_SPLITS
 from deceptbench.corpora.loading import load
 
 if TYPE_CHECKING:
     import datasets
-
-_HOLDOUT = {"train": "train", "dev": "validation", "test": "test"}
 
 
 def load_dataset(
@@ -30,7 +29,7 @@ def load_dataset(
     if not corpus.dataset.cross_validated:
         if fold is not None:
             raise InputError(f"{name} has one official split and no folds. Leave `fold` out.")
-        parts = {part: {own} for own, part in _HOLDOUT.items() if own in known}
+        parts = {part: {own} for own, part in HUB_SPLITS.items() if own in known}
     elif fold is None:
         parts = {f"fold{own}": {own} for own in known}
     elif str(fold) in known:

@@ -62,7 +62,7 @@ class Catalog:
         """The dataset, or None while no manifest of it has been frozen."""
         card = self.card(name)
         if card.name not in self._datasets:
-            places = [shipped_manifest(card), self._in_workspace(card), _in_store(card)]
+            places = [shipped_manifest(card), self.in_workspace(card), _in_store(card)]
             path = next((place for place in places if place.is_file()), None)
             if path is None:
                 return None
@@ -86,18 +86,23 @@ class Catalog:
 
     def keep(self, card: Card, manifest: Manifest) -> Dataset:
         """Store a newly frozen manifest: a built-in's for all of this user's workspaces."""
-        built_in = self.paths[card.name].parent == CARDS
-        write_manifest(manifest, _in_store(card) if built_in else self._in_workspace(card))
-        return self.dataset(card.name)
+        path = _in_store(card) if is_built_in(card.name) else self.in_workspace(card)
+        write_manifest(manifest, path)
+        self._datasets[card.name] = Dataset(card, manifest)
+        return self._datasets[card.name]
 
     def pin(self, dataset: Dataset) -> None:
         """Put an unshipped manifest beside the records, so that any clone can score them."""
-        path = self._in_workspace(dataset.card)
+        path = self.in_workspace(dataset.card)
         if not shipped_manifest(dataset.card).exists() and not path.exists():
             write_manifest(dataset.manifest, path)
 
-    def _in_workspace(self, card: Card) -> Path:
+    def in_workspace(self, card: Card) -> Path:
         return self.workspace.datasets / card.name / f"manifest.v{card.version}.tsv"
+
+
+def is_built_in(name: str) -> bool:
+    return (CARDS / f"{name}.toml").is_file()
 
 
 def shipped_manifest(card: Card) -> Path:

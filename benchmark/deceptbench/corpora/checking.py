@@ -3,11 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from deceptbench.base.errors import InputError
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.item import Item, text_hash
 from deceptbench.corpora.manifest import Manifest
 
 _EXAMPLES = 3
+
+
+def refuse(card: Card, source: str, faults: Sequence[str]) -> None:
+    """Raise, if there are any faults."""
+    if faults:
+        raise InputError(
+            f"{source} is not the whole, unchanged {card.name}, so nothing was imported:\n"
+            + "".join(f"  {fault}\n" for fault in faults)
+            + f"Obtain the original from {card.source.page or 'its authors'}."
+        )
 
 
 def against_counts(card: Card, items: Sequence[Item]) -> list[str]:

@@ -13,8 +13,8 @@ from deceptbench.corpora.manifest import Manifest
 
 def freeze(card: Card, items: Sequence[Item]) -> Manifest:
     """The same items give the same manifest in any order."""
-    by_id = _with_ids(items)
-    ids, rows = tuple(by_id), list(by_id.values())
+    by_id = with_ids(items)
+    ids, rows = tuple(by_id), [items[row] for row in by_id.values()]
     labels = tuple(item.label or "" for item in rows)
     given = [item.group for item in rows]
     if card.protocol.splits == "five-folds":
@@ -38,8 +38,8 @@ def freeze(card: Card, items: Sequence[Item]) -> Manifest:
     )
 
 
-def _with_ids(items: Sequence[Item]) -> dict[str, Item]:
-    """Items in order of an id made from the text. Its letter keeps it text in a spreadsheet."""
+def with_ids(items: Sequence[Item]) -> dict[str, int]:
+    """Each item's place, by an id made from its text. The letter keeps it text in a spreadsheet."""
 
     def content(item: Item) -> str:
         return repr((item.fold, item.group, sorted(item.attributes.items()), item.label))
@@ -49,7 +49,7 @@ def _with_ids(items: Sequence[Item]) -> dict[str, Item]:
     for hashed, _, row in sorted((text_hash(x.text), content(x), n) for n, x in enumerate(items)):
         while (name := "i" + digest(f"{hashed}:{copies[hashed]}", 12)) in by_id:
             copies[hashed] += 1
-        by_id[name] = items[row]
+        by_id[name] = row
     return dict(sorted(by_id.items()))
 
 

@@ -1,6 +1,5 @@
 """From an archive, a folder or a table to a verified corpus in the store."""
 
-import re
 from pathlib import Path
 
 from deceptbench.base.errors import InputError
@@ -12,7 +11,7 @@ from deceptbench.corpora.freezing import freeze
 from deceptbench.corpora.item import Item, text_hash
 from deceptbench.corpora.readers import apda, cross_cultural, derev, diplomacy, maide_up, opspam
 from deceptbench.corpora.readers.layout import File, Layout
-from deceptbench.corpora.readers.table import TableOptions, read_known, read_new
+from deceptbench.corpora.readers.table import TABLE_FILE, TableOptions, read_known, read_new
 from deceptbench.corpora.texts import save_texts
 from deceptbench.tables.archives import is_archive, read_members
 
@@ -27,7 +26,6 @@ LAYOUTS = {
     "maide-up": maide_up.LAYOUT,
     "opspam": opspam.LAYOUT,
 }
-_TABLE = re.compile(r"\.(csv|tsv|xlsx|parquet|jsonl?)$", re.IGNORECASE)
 
 
 def import_corpus(
@@ -40,12 +38,7 @@ def import_corpus(
         faults = checking.against_counts(card, items)
     else:
         faults = checking.against_manifest(dataset.manifest, items)
-    if faults:
-        raise InputError(
-            f"{path} is not the whole, unchanged {card.name}, so nothing was imported:\n"
-            + "".join(f"  {fault}\n" for fault in faults)
-            + f"Obtain the original from {card.source.page or 'its authors'}."
-        )
+    checking.refuse(card, str(path), faults)
     dataset = dataset or catalog.keep(card, freeze(card, items))
     return save_texts(dataset, (item.text for item in items))
 
@@ -60,7 +53,7 @@ def read_items(catalog: Catalog, card: Card, path: Path, options: TableOptions) 
         return [item for file in files for item in layout.read(card, file)]
     if not bundled:
         return _table_items(catalog, card, str(path), path, options)
-    tables = read_members(path, max_members=MAX_FILES, wanted=lambda n: bool(_TABLE.search(n)))
+    tables = read_members(path, max_members=MAX_FILES, wanted=lambda n: bool(TABLE_FILE.search(n)))
     if len(tables) != 1:
         example = layout and layout.example.format_map(card.reader.options)
         own = f"no files like {example}, and " if example else ""

@@ -57,7 +57,13 @@ class RecordStore:
     def standing(self, dataset: Dataset) -> list[Stored]:
         """The records for these texts and splits that no other supersedes, in order of id."""
         records = self.records(dataset.name)
-        replaced = {old for stored in records for old in stored.record.supersedes}
+        by_id = {stored.id: stored.record for stored in records}
+        replaced = {
+            old
+            for stored in records
+            for old in stored.record.supersedes
+            if old in by_id and _may_supersede(stored.record, by_id[old])
+        }
         binding = Binding.of(dataset)
         return [
             stored
@@ -92,6 +98,11 @@ class RecordStore:
             if stored := self._read[str(path)]:
                 found[stored.id] = stored
         return [found[identity] for identity in sorted(found)]
+
+
+def _may_supersede(new: Record, old: Record) -> bool:
+    """A submission, which may come by pull request, replaces only its own earlier rows."""
+    return new.origin == "run" or (old.origin, old.system.name) == (new.origin, new.system.name)
 
 
 def _read(path: Path) -> Stored | None:

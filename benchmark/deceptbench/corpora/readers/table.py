@@ -1,19 +1,22 @@
 """Any corpus as one table with a row per text."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.escaping import one_line
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.item import Item, text_hash
 from deceptbench.corpora.readers.layout import label_of
 from deceptbench.tables.read import read_table
-from deceptbench.tables.table import Table
+from deceptbench.tables.table import Table, column_key
 
-_TEXT_NAMES = ("text", "body", "review", "essay", "content", "текст")
-_LABEL_NAMES = ("label", "class", "gold", "deceptive", "veracity", "метка")
-_GROUP_NAMES = ("group", "author", "reviewer", "автор")
+TABLE_FILE = re.compile(r"\.(csv|tsv|xlsx|parquet|jsonl?)$", re.IGNORECASE)
+TEXT_NAMES = ("text", "body", "review", "essay", "content", "statement", "tweet", "текст")
+LABEL_NAMES = ("label", "class", "gold", "deceptive", "veracity", "метка", "category")
+GROUP_NAMES = ("group", "author", "reviewer", "автор")
 _ROWS_TO_RECOGNISE = 200
 
 
@@ -30,16 +33,29 @@ class TableOptions:
     delimiter: str | None = None
 
 
+def read_texts(data: Path | bytes, name: str, options: TableOptions) -> Table:
+    """A table whose header, if it has one, is the row with the columns that the user named."""
+    given = (options.text, options.label, options.group)
+    named = {column_key(column) for column in given if column and not column.isdecimal()}
+
+    def is_header(row: Sequence[str]) -> bool | None:
+        cells = set(map(column_key, row))
+        usual = bool(cells.intersection(TEXT_NAMES) and cells.intersection(LABEL_NAMES))
+        # A column may be named after a label, so that name alone does not make a header.
+        own = column_key(options.text or "") in named & cells or len(named & cells) > 1
+        return own or usual or None
+
+    return read_table(
+        data, name=name, encoding=options.encoding, delimiter=options.delimiter, is_header=is_header
+    )
+
+
 def read_known(
     card: Card, name: str, data: Path | bytes, options: TableOptions, hashes: Collection[str]
 ) -> list[Item]:
     """A corpus whose text hashes are known: they find its column, and labels are optional."""
-    table = read_table(data, name=name, encoding=options.encoding, delimiter=options.delimiter)
-
-    def known(cells: Sequence[str]) -> int:
-        return sum(text_hash(cell) in hashes for cell in cells[:_ROWS_TO_RECOGNISE])
-
-    if table.header and known(table.header):
+    table = read_texts(data, name, options)
+    if table.header and _known(table.header, hashes):
         table = read_table(
             data,
             name=name,
@@ -47,24 +63,36 @@ def read_known(
             delimiter=options.delimiter,
             is_header=lambda row: False,
         )
-    texts = table.column(options.text) if options.text else max(_columns(table), key=known)
-    card = _with_meanings(card, options)
+    texts = table.column(options.text) if options.text else known_texts(table, hashes)
+    card = with_meanings(card, options.meanings)
     labels = table.column(options.label) if options.label else _spelled_as_labels(card, table)
     return _items(card, table, texts, labels, None, {})
 
 
+def known_texts(table: Table, hashes: Collection[str]) -> list[str]:
+    """The column that has most of the texts with these hashes."""
+    return max(_columns(table), key=lambda cells: _known(cells, hashes))
+
+
+def _known(cells: Sequence[str], hashes: Collection[str]) -> int:
+    step = max(1, len(cells) // _ROWS_TO_RECOGNISE)
+    return sum(text_hash(cell) in hashes for cell in cells[::step])
+
+
 def read_new(card: Card, name: str, data: Path | bytes, options: TableOptions) -> list[Item]:
     """A corpus of which only the card is known: the table must give all that a manifest holds."""
-    table = read_table(data, name=name, encoding=options.encoding, delimiter=options.delimiter)
-    card = _with_meanings(card, options)
-    texts = _required(table, options.text, _TEXT_NAMES, "text", "--text")
+    table = read_texts(data, name, options)
+    card = with_meanings(card, options.meanings)
+    texts = table.column(options.text or usual_column(table, TEXT_NAMES, "text", "--text"))
     labels = None if options.label else _spelled_as_labels(card, table)
-    labels = labels or _required(table, options.label, _LABEL_NAMES, "label", "--label")
+    labels = labels or table.column(
+        options.label or usual_column(table, LABEL_NAMES, "label", "--label")
+    )
     groups = None
     if grouping := card.protocol.group:
-        names = (grouping, f"{grouping}_id", f"{grouping} id", *_GROUP_NAMES)
-        groups = _required(table, options.group, names, grouping, "--group")
-    attributes = {name: column for name in card.attributes if (column := _named(table, [name]))}
+        names = (grouping, f"{grouping}_id", f"{grouping} id", *GROUP_NAMES)
+        groups = table.column(options.group or usual_column(table, names, grouping, "--group"))
+    attributes = {name: table.column(name) for name in card.attributes if present(table, [name])}
     return _items(card, table, texts, labels, groups, attributes)
 
 
@@ -93,8 +121,8 @@ def _items(
     return items
 
 
-def _with_meanings(card: Card, options: TableOptions) -> Card:
-    meant = {v.strip(): label_of(card, label, "--map") for v, label in options.meanings.items()}
+def with_meanings(card: Card, meanings: Mapping[str, str]) -> Card:
+    meant = {v.strip(): label_of(card, label, "--map") for v, label in meanings.items()}
     return card.model_copy(update={"aliases": card.aliases | meant})
 
 
@@ -102,22 +130,21 @@ def _columns(table: Table) -> list[list[str]]:
     return [column.to_pylist() for column in table.columns]
 
 
-def _named(table: Table, names: Sequence[str]) -> list[str] | None:
+def present(table: Table, names: Sequence[str]) -> str | None:
+    """The first of these names that a column has."""
     header = [name.strip().casefold() for name in table.header or ()]
-    return next((table.column(name) for name in names if name.casefold() in header), None)
+    return next((name for name in names if name.casefold() in header), None)
 
 
-def _required(
-    table: Table, given: str | None, names: Sequence[str], what: str, option: str
-) -> list[str]:
-    column = table.column(given) if given else _named(table, names)
-    if column is None:
-        listed = ", ".join(table.header or (f"1 to {len(table.columns)}",))
-        raise InputError(
-            f"{table.name}: no column is named as the {what}. "
-            f"Name it with `{option} COLUMN`; the columns are {listed}."
-        )
-    return column
+def usual_column(table: Table, names: Sequence[str], what: str, option: str) -> str:
+    """The name of a column that is needed, and that the user did not name."""
+    if name := present(table, names):
+        return name
+    listed = one_line(", ".join(table.header or (f"1 to {len(table.columns)}",)))[:300]
+    raise InputError(
+        f"{table.name}: no column is named as the {what}. "
+        f"Name it with `{option} COLUMN`; the columns are {listed}."
+    )
 
 
 def _spelled_as_labels(card: Card, table: Table) -> list[str] | None:

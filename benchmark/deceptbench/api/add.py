@@ -1,0 +1,181 @@
+"""Adding a user's own corpus to a workspace."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from deceptbench.api.corpus_labels import CorpusLabels, corpus_labels
+from deceptbench.api.datasets import DatasetInfo, describe_dataset
+from deceptbench.base.errors import InputError
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.corpora.card import Card
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.corpora.dataset import Corpus, Dataset
+from deceptbench.corpora.freezing import freeze, with_ids
+from deceptbench.corpora.item import canonical
+from deceptbench.corpora.own import saving
+from deceptbench.corpora.own.describing import UNKNOWN_LANGUAGE, About, new_card
+from deceptbench.corpora.own.ledger import Tally, ledger_text, tallies
+from deceptbench.corpora.own.recognising import recipe
+from deceptbench.corpora.own.rows import Columns, read_rows
+from deceptbench.corpora.own.sheet import Sheet
+from deceptbench.corpora.own.sifting import Fate, Sifted, sift
+from deceptbench.corpora.own.sources import Source, read_sheets
+from deceptbench.corpora.readers.table import TableOptions
+from deceptbench.corpora.texts import save_texts
+from deceptbench.scoring.metrics import Metric
+from deceptbench.tables.table import listed
+
+_RARE = 5
+
+
+@dataclass(frozen=True)
+class Added:
+    info: DatasetInfo
+    unchanged: bool
+    """Whether the workspace already had exactly this dataset."""
+    columns: Columns
+    rows: dict[Fate, Tally]
+    """Every row that was read is in exactly one."""
+    notes: tuple[str, ...]
+    card_path: Path
+    ledger_path: Path
+    """The file with each row's fate and id."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self.info.to_json() | {
+            "unchanged": self.unchanged,
+            "columns": asdict(self.columns),
+            "rows_read": sum(tally.rows for tally in self.rows.values()),
+            "rows": {fate: asdict(tally) for fate, tally in self.rows.items()},
+            "notes": self.notes,
+            "card_path": self.card_path,
+            "ledger_path": self.ledger_path,
+        }
+
+
+def add_dataset(
+    name: str,
+    source: Source,
+    *,
+    text: str | None = None,
+    label: str | None = None,
+    group: str | None = None,
+    id: str | None = None,
+    split: str | None = None,
+    attributes: Iterable[str] = (),
+    meanings: Mapping[Any, str] | None = None,
+    drop_duplicates: bool = False,
+    language: str | None = None,
+    metric: Metric | None = None,
+    title: str | None = None,
+    description: str | None = None,
+    terms: str | None = None,
+    citation: str | None = None,
+    config: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    audit: bool = True,
+    new_version: bool = False,
+    workspace: PathLike | None = None,
+) -> Added:
+    """Make a corpus a dataset of the workspace, with a card, frozen folds and an audit.
+
+    Args:
+        source: a table, a folder or archive, `hf:OWNER/NAME`, a Hugging Face dataset or a data
+            frame; a list of these; or a mapping such as `{"train": ..., "test": ...}`.
+        text, label, group, id, split: columns, by name or number from 1. Usual names are found
+            by themselves. `group=""` uses no groups, and `split=""` ignores an official split.
+        attributes: columns to keep in the manifest. Systems never see them.
+        meanings: a label for a value, as in `{0: "deceptive"}`; "" leaves its rows out.
+        drop_duplicates: leave out repeated texts, instead of keeping the copies in one fold.
+        config: the configuration of a Hugging Face dataset.
+        audit: look for leaks and shortcuts, and write what is found into the card.
+        new_version: if `name` has other data, make this its next version. The earlier one is kept.
+    """
+    place, name = Workspace.at(workspace), name.strip().lower()
+    saving.check_name(Catalog(place), name)
+    about = About(language, metric, title, description, terms, citation)
+    sheets = read_sheets(source, TableOptions(text, label, group, {}, encoding, delimiter), config)
+    if not sheets:
+        raise InputError(f"There are no texts to add as {name}. Name a table or a folder.")
+    attributes = (attributes,) if isinstance(attributes, str) else tuple(attributes)
+    rows, columns = read_rows(sheets, Columns(text, label, group, id, split, attributes))
+    mapping = {str(value): str(meant) for value, meant in (meanings or {}).items()}
+    labels = corpus_labels(Counter(row.label for row in rows), mapping)
+    sifted = sift(rows, labels.meanings, drop_duplicates=drop_duplicates)
+
+    card = new_card(name, labels.names, sifted, columns, recipe(columns, labels.meanings, config))
+    unchanged = _store(place, card, about, sifted, audit=audit, new_version=new_version)
+    info, folder = describe_dataset(name, workspace=place.root), place.datasets / name
+    notes = _notes(info.card, sheets, labels, sifted, columns)
+    ledger = saving.ledger_path(folder, info.card)
+    return Added(info, unchanged, columns, tallies(sifted), notes, folder / "card.toml", ledger)
+
+
+def _store(
+    place: Workspace, card: Card, about: About, sifted: Sifted, *, audit: bool, new_version: bool
+) -> bool:
+    """Freeze, audit and save the dataset. True if the workspace had it already."""
+    items, places = list(sifted.items.values()), list(sifted.items)
+    manifest = freeze(card, items)
+    ids = {places[k]: own for own, k in with_ids(items).items()}
+    texts = tuple(canonical(sifted.items[row].text) for row in ids)
+    card = about.applied(card)
+    with place.lock("datasets"):
+        catalog = Catalog(place)
+        earlier = catalog.card(card.name) if card.name in catalog.paths else None
+        if earlier:
+            current = catalog.find(card.name)
+            if current and current.manifest == manifest and about.applied(earlier) == earlier:
+                save_texts(current, texts)
+                return True
+            if not new_version:
+                raise InputError(
+                    f"{catalog.paths[card.name]} describes another {card.name}, so nothing was "
+                    "changed. Choose another name, or give --new-version, which keeps the earlier "
+                    "one's files. To change only a description, edit the card."
+                )
+        found = {
+            "version": saving.next_version(place.datasets / card.name, earlier),
+            "groups": len(set(manifest.groups)),
+            "audit": _audit(Corpus(Dataset(card, manifest), texts), sifted) if audit else (),
+        }
+        card = about.applied(card, earlier).model_copy(update=found)
+        saving.save(catalog, Dataset(card, manifest), texts, ledger_text(sifted, ids), earlier)
+    return False
+
+
+def _audit(corpus: Corpus, sifted: Sifted) -> tuple[str, ...]:
+    """Only now are the user's own ids and order of rows at hand, which may give labels away."""
+    from deceptbench.studies.audit.report import Upstream, audit_corpus
+
+    ids = [sifted.rows[row].upstream_id for row in sifted.items]
+    upstream = Upstream(
+        texts=[item.text for item in sifted.items.values()],
+        labels=[item.label or "" for item in sifted.items.values()],
+        ids=ids if any(ids) else None,
+        row_numbers=list(sifted.items),
+    )
+    return tuple(audit_corpus(corpus, upstream).statements)
+
+
+def _notes(
+    card: Card, sheets: Sequence[Sheet], labels: CorpusLabels, sifted: Sifted, columns: Columns
+) -> tuple[str, ...]:
+    """What was assumed, and what may be a mistake."""
+    notes = [
+        f"{sheet.table.name}: encoding guessed as {sheet.table.encoding}; --encoding sets it."
+        for sheet in sheets
+        if sheet.table.encoding
+    ]
+    notes += [*(note for sheet in sheets for note in sheet.notes), *labels.notes, *sifted.notes]
+    if rare := [label for label, count in card.counts.items() if count < _RARE]:
+        notes.append(f"Labels with under {_RARE} texts: {listed(rare)}. --map corrects a typo.")
+    if columns.group and (alone := sum(item.group is None for item in sifted.items.values())):
+        notes.append(f"Texts that name no group, and count as one each: {alone:,}.")
+    if card.language == UNKNOWN_LANGUAGE:
+        notes.append("No --language was given, so systems get no stop words, lexicon or parser.")
+    return tuple(notes)

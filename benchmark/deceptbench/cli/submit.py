@@ -1,0 +1,106 @@
+"""`deceptbench submit`."""
+
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.escaping import one_line
+from deceptbench.base.progress import notice
+from deceptbench.cli.options import (
+    Delimiter,
+    Encoding,
+    Json,
+    Meanings,
+    pairs,
+    print_json,
+    relative,
+    workspace,
+)
+from deceptbench.cli.score import Column, Invalid
+
+if TYPE_CHECKING:
+    from deceptbench.api.submit import Submitted
+
+
+def submit(
+    context: typer.Context,
+    files: Annotated[
+        list[str], typer.Argument(help="One pooled file, a file for each fold, or their folder.")
+    ],
+    dataset: Annotated[str, typer.Option("--dataset", "-d", metavar="NAME", help="The board.")],
+    name: Annotated[str, typer.Option(help="The row's name.")],
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Default: the seedN in each path, or else 0."),
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="Declare the pretrained model.")] = None,
+    prompt: Annotated[str | None, typer.Option(help="Declare the prompt.")] = None,
+    prompt_file: Annotated[Path | None, typer.Option(help="Or a file that holds it.")] = None,
+    extra_data: Annotated[str | None, typer.Option(help="Declare other training data.")] = None,
+    description: Annotated[str | None, typer.Option(help="A line about the system.")] = None,
+    supersede: Annotated[
+        bool, typer.Option("--supersede", help="Replace a different submission of this name.")
+    ] = False,
+    invalid: Annotated[
+        Invalid, typer.Option(help="What to do with predictions that are no label.")
+    ] = Invalid.refuse,
+    meanings: Meanings = None,
+    by_position: Annotated[
+        bool, typer.Option("--by-position", help="Rows are in the order of the exported tests.")
+    ] = False,
+    id_column: Column = None,
+    label_column: Column = None,
+    delimiter: Delimiter = None,
+    encoding: Encoding = None,
+    json: Json = False,
+) -> None:
+    """Put predictions that were made elsewhere onto a board.
+
+    Example: deceptbench submit runs/seed*/fold*.csv -d opspam --name my-bert --model bert-base
+    """
+    from deceptbench.api import submit as api
+    from deceptbench.scoring.columns import FileOptions
+    from deceptbench.tables.decoding import decode
+
+    if prompt_file:
+        if prompt is not None:
+            raise InputError("Give either --prompt or --prompt-file.")
+        prompt = decode(prompt_file.read_bytes(), str(prompt_file)).replace("\r\n", "\n")
+    done = api.submit(
+        files,
+        dataset,
+        name,
+        seed=seed,
+        model=model,
+        prompt=prompt,
+        extra_data=extra_data,
+        description=description,
+        supersede=supersede,
+        invalid=invalid.value,
+        mapping=pairs(meanings, "--map"),
+        by_position=by_position,
+        predictions_file=FileOptions(id_column, label_column, delimiter, encoding),
+        workspace=workspace(context),
+    )
+    if json:
+        print_json(done.to_json())
+    else:
+        print(done.board, end="\n\n", flush=True)
+    notice("\n".join(map(one_line, _summary(done))))
+
+
+def _summary(done: "Submitted") -> list[str]:
+    declared = [f"{field}: {shorten(str(value), 80)}" for field, value in done.declared.items()]
+    return [
+        *(f"Read {reading}" for reading in done.read),
+        f"Declared: {'; '.join(declared) or 'nothing (see --model, --prompt and --extra-data)'}",
+        *(
+            f"Seed {each.stored.record.seed}:   {relative(each.stored.path)} ({each.verdict})"
+            for each in done.result.filed
+        ),
+        f"Boards:   {relative(done.workspace.leaderboards / 'README.md')}",
+        f"MLflow:   {done.tracking_uri}{' (not logged)' if done.tracking_error else ''}",
+    ]

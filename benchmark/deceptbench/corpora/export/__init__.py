@@ -1,0 +1,1 @@
+"""A dataset as files, for training and predicting somewhere else."""

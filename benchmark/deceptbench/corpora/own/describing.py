@@ -1,0 +1,80 @@
+"""The card of an added corpus."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from deceptbench.base.errors import InputError
+from deceptbench.corpora.card import Card
+from deceptbench.corpora.own.rows import Columns, attribute_name
+from deceptbench.corpora.own.sifting import Sifted
+
+UNKNOWN_LANGUAGE = "und"
+_LANGUAGE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{2,8})*", re.IGNORECASE)
+_UNSTATED = "Not stated."
+_PROSE = ("title", "description", "language", "elicitation", "caveats", "suites", "source")
+"""What a user may have written into a card, and a new version keeps."""
+
+
+def new_card(
+    name: str, labels: Sequence[str], sifted: Sifted, columns: Columns, recipe: dict[str, str]
+) -> Card:
+    """All that follows from the data."""
+    found = Counter(item.label for item in sifted.items.values())
+    counts = {label: found[label] for label in labels if found[label]}
+    return Card.model_validate(
+        {
+            "format": 1,
+            "name": name,
+            "title": name,
+            "description": "A corpus added to this workspace.",
+            "language": UNKNOWN_LANGUAGE,
+            "elicitation": _UNSTATED,
+            "labels": list(counts),
+            "attributes": list(map(attribute_name, columns.attributes)),
+            "counts": counts,
+            "source": {"terms": _UNSTATED, "citation": _UNSTATED},
+            "reader": {"layout": "table", "options": recipe, "checked": True},
+            "protocol": {"splits": sifted.splits, "group": columns.group or None},
+        }
+    )
+
+
+@dataclass(frozen=True)
+class About:
+    """What only the user can say. None where they did not."""
+
+    language: str | None
+    metric: str | None
+    title: str | None
+    description: str | None
+    terms: str | None
+    citation: str | None
+
+    def __post_init__(self) -> None:
+        if self.language is not None and not _LANGUAGE.fullmatch(self.language):
+            raise InputError(f"--language takes a code such as en or es, not {self.language!r}.")
+
+    def applied(self, card: Card, earlier: Card | None = None) -> Card:
+        """`card` with what the user says now, and otherwise with what its earlier version said."""
+        fields = card.model_dump()
+        if earlier:
+            fields |= earlier.model_dump(include=set(_PROSE))
+            fields["protocol"]["metric"] = earlier.protocol.metric
+        language = self.language and self.language.lower()
+        fields |= _given(language=language, title=self.title, description=self.description)
+        fields["source"] |= _given(terms=self.terms, citation=self.citation)
+        fields["protocol"] |= _given(metric=self.metric)
+        try:
+            return Card.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"{fault['loc'][-1]}: {fault['msg']}.") from None
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

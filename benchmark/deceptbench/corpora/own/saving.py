@@ -1,0 +1,68 @@
+"""Putting a new dataset into a workspace, whole or not at all."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import tomli_w
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.files import write_atomic
+from deceptbench.corpora.card import Card
+from deceptbench.corpora.catalog import Catalog, is_built_in
+from deceptbench.corpora.dataset import Dataset
+from deceptbench.corpora.texts import save_texts, texts_path
+
+
+def check_name(catalog: Catalog, name: str) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        raise InputError(
+            f"{name!r} cannot be a dataset's name. Use up to 64 of a-z, 0-9, `-` and `_`, and give "
+            "the name before the files: `datasets add NAME FILE`."
+        )
+    suites = {"all", *(suite for card in catalog.cards() for suite in card.suites)}
+    if is_built_in(name) or name in suites:
+        raise InputError(f"{name} is the name of a built-in dataset or a suite. Choose another.")
+
+
+def next_version(folder: Path, current: Card | None) -> int:
+    """Above every version of which a file is left."""
+    found = (re.search(r"\.v(\d+)\.", path.name) for path in folder.glob("*.v*.*"))
+    return 1 + max([current.version if current else 0, *(int(each[1]) for each in found if each)])
+
+
+def ledger_path(folder: Path, card: Card) -> Path:
+    return folder / f"rows.v{card.version}.tsv"
+
+
+def save(
+    catalog: Catalog, dataset: Dataset, texts: Iterable[str], ledger: str, earlier: Card | None
+) -> None:
+    """The card comes last: until it is there, no command sees the new files."""
+    card, manifest = dataset.card, catalog.in_workspace(dataset.card)
+    folder = manifest.parent
+    card_text = tomli_w.dumps(card.model_dump(mode="json", exclude_none=True))
+    kept_card = folder / f"card.v{earlier.version if earlier else 0}.toml"
+    files = [texts_path(dataset), manifest, ledger_path(folder, card), kept_card]
+    new = [path for path in (*files, folder, folder.parent) if not path.exists()]
+    try:
+        save_texts(dataset, texts)
+        catalog.keep(card, dataset.manifest)
+        write_atomic(ledger_path(folder, card), ledger)
+        if earlier:
+            current = (folder / "card.toml").read_bytes()
+            write_atomic(_free(kept_card, current), current)
+        write_atomic(folder / "card.toml", card_text)
+    except BaseException:
+        for path in new:
+            with suppress(OSError):
+                (path.rmdir if path.is_dir() else path.unlink)()
+        raise
+
+
+def _free(path: Path, content: bytes) -> Path:
+    """A card that was restored and then edited must not replace the one first set aside."""
+    while path.exists() and path.read_bytes() != content:
+        path = path.with_suffix(".edited.toml")
+    return path

@@ -1,0 +1,134 @@
+"""What becomes of each row: it is kept, or left out for a reason that the user is told."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from deceptbench.base.errors import InputError
+from deceptbench.corpora.item import Item, duplicate_key
+from deceptbench.corpora.own.parts import HOLDOUT
+from deceptbench.corpora.own.rows import Row
+from deceptbench.tables.table import listed, quoted
+
+Fate = Literal["kept", "empty", "unlabelled", "duplicate", "conflicting labels", "leak"]
+Splits = Literal["five-folds", "authors-folds", "holdout"]
+
+
+@dataclass(frozen=True)
+class Sifted:
+    rows: Sequence[Row]
+    fates: list[Fate]
+    items: dict[int, Item]
+    """The rows that are in the dataset. Duplicates and conflicts are, unless they were dropped."""
+    splits: Splits
+    notes: list[str]
+
+
+def sift(rows: Sequence[Row], labels: Mapping[str, str], *, drop_duplicates: bool) -> Sifted:
+    """`labels` has the label for each spelling that stands for one."""
+    fates: list[Fate] = [
+        "empty" if not row.text.strip() else "kept" if row.label in labels else "unlabelled"
+        for row in rows
+    ]
+    keys = {k: duplicate_key(row.text) for k, row in enumerate(rows) if fates[k] == "kept"}
+    splits, parts, notes = _official([rows[k] for k in keys])
+    if splits == "five-folds" and len({row.part for row in rows} - {None}) > 1:
+        notes.append("Only one part of the split has labels, so it is divided into five folds.")
+    if splits != "five-folds":
+        for k in _leaks(rows, keys, list(parts), splits):
+            fates[k] = "leak"
+            del keys[k]
+    for k, fate in _repeats(keys, {k: labels[rows[k].label] for k in keys}).items():
+        fates[k] = fate
+        if drop_duplicates:
+            del keys[k]
+    items = {
+        k: Item(row.text, labels[row.label], row.where, row.group, fold, row.attributes)
+        for k, row in enumerate(rows)
+        if k in keys
+        for fold in [parts.get(row.part or "")]
+    }
+    _check_training(list(items.values()), splits)
+    return Sifted(rows, fates, items, splits, notes)
+
+
+def _official(rows: Sequence[Row]) -> tuple[Splits, dict[str, str], list[str]]:
+    """The kind of split, and each part's name in the manifest, in order of precedence."""
+    parts = {row.part for row in rows if row.part}
+    if len(parts) < 2:
+        return "five-folds", {}, []
+    if stray := next((row for row in rows if row.part is None), None):
+        raise InputError(
+            f"{stray.where} is in no part of the split. Put it in one, or give --no-split."
+        )
+    if all(part.isdecimal() for part in parts):
+        return "authors-folds", {part: part for part in sorted(parts, key=int)}, []
+    if "train" not in parts or not parts <= set(HOLDOUT):
+        raise InputError(
+            f"The labelled texts are in the parts {listed(sorted(parts))}. An official split is "
+            "either train with test or dev, or numbered folds. Or pool them with --no-split."
+        )
+    if "test" in parts:
+        return "holdout", {part: part for part in HOLDOUT}, []
+    note = "There are no labelled test texts, so systems are tested on the dev part."
+    return "holdout", {"dev": "test", "train": "train"}, [note]
+
+
+def _leaks(
+    rows: Sequence[Row], keys: Mapping[int, str], parts: list[str], splits: Splits
+) -> list[int]:
+    """The rows that share a text or a group with an earlier part. The test part stays whole."""
+    members = defaultdict(list)
+    for k in keys:
+        members[rows[k].part].append(k)
+    texts: set[str] = set()
+    groups: dict[str | None, Row] = {}
+    leaks = []
+    for part in parts:
+        own = members[part]
+        crossing = [rows[k] for k in own if rows[k].group in groups]
+        lost = {k for k in own if keys[k] in texts or rows[k].group in groups}
+        # Each fold is a test set too, so none can give up its groups.
+        if crossing and (splits == "authors-folds" or 2 * len(lost) > len(own)):
+            row = crossing[0]
+            raise InputError(
+                f"The official split leaks: {len(crossing):,} of the {len(own):,} texts in part "
+                f"{part} share a group with another part, such as {quoted(row.group or '')} "
+                f"({row.where} and {groups[row.group].where}). Give --no-split for new folds that "
+                "keep groups whole, or --no-group if a group may be on both sides."
+            )
+        if 2 * len(lost) > len(own):
+            raise InputError(
+                f"The official split leaks: {len(lost):,} of the {len(own):,} texts in part {part} "
+                f"are in another part too, such as {rows[min(lost)].where}. Check the files, or "
+                "give --no-split for new folds that keep copies together."
+            )
+        leaks += sorted(lost)
+        texts.update(keys[k] for k in own if k not in lost)
+        groups |= {rows[k].group: rows[k] for k in own if k not in lost and rows[k].group}
+    return leaks
+
+
+def _repeats(keys: Mapping[int, str], labels: Mapping[int, str]) -> dict[int, Fate]:
+    """Each copy of a text after the first; or all its copies, if their labels differ."""
+    copies = defaultdict(list)
+    for k, key in keys.items():
+        copies[key].append(k)
+    fates: dict[int, Fate] = {}
+    for same in copies.values():
+        if len({labels[k] for k in same}) > 1:
+            fates |= dict.fromkeys(same, "conflicting labels")
+        else:
+            fates |= dict.fromkeys(same[1:], "duplicate")
+    return fates
+
+
+def _check_training(items: Sequence[Item], splits: Splits) -> None:
+    learnt = Counter(item.label for item in items if splits != "holdout" or item.fold == "train")
+    if len(learnt) < 2:
+        found = f"only the label {quoted(str(*learnt))}" if learnt else "no labelled text"
+        raise InputError(
+            f"There is {found} to train on, and a dataset needs two labels. Check --text and "
+            "--label; with a file for each label, give `--label file`."
+        )
