@@ -1,7 +1,7 @@
 """The main job: evaluate, record, log and render."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,6 +27,7 @@ from deceptbench.results.filing import Filed, file_record
 from deceptbench.results.store import RecordStore
 from deceptbench.scoring.key import answer_key
 from deceptbench.scoring.result import Result, assess
+from deceptbench.systems.parameters import Parameter
 from deceptbench.tracking.contents import record_contents
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.tracker import tracking
@@ -37,6 +38,8 @@ class RunResult(Result):
     """What this run's predictions score. After "not reproduced", the board shows the older ones."""
 
     demo: bool
+    unusable: int
+    """Answers that were no label and count as wrong, over all seeds."""
     filed: tuple[Filed, ...] = field(repr=False)
     """Its record for each seed."""
 
@@ -86,6 +89,7 @@ def run(
     systems: Systems = "core",
     datasets: str | Iterable[str] = "core",
     *,
+    parameters: Mapping[str, Parameter] | None = None,
     seeds: int = 1,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -95,7 +99,10 @@ def run(
 ) -> RunReport:
     """Evaluate systems on datasets, store and log the records, and update the boards.
 
-    Both take names, globs and suites. A dataset of a glob or suite that cannot be had is listed in
+    Both take names, globs and suites; `systems` also takes `file.py:name`, estimators, factories
+    and a dict of them by name. A system with changed `parameters` gets a row of its own.
+
+    A dataset of a glob or suite that cannot be had is listed in
     the report; one that is named raises UnavailableError. A system that fails is listed too, and
     stops no other. `timeout` is in seconds for one split, and `force` ignores the caches.
     """
@@ -104,7 +111,7 @@ def run(
             raise InputError(f"`{option}` must be above 0, and is {value}.")
     place = Workspace.at(workspace)
     catalog, store = Catalog(place), RecordStore(place)
-    chosen = select_systems(systems)
+    chosen = select_systems(systems, parameters=parameters, workspace=place.root)
     corpora, unavailable = load_corpora(catalog, datasets)
     evaluations = [
         Evaluation(corpus, system, seed)
@@ -156,7 +163,12 @@ def run(
 def _result(dataset: Dataset, system: str, filed: list[Filed]) -> RunResult:
     predictions = np.stack([each.stored.codes(dataset) for each in filed])
     result = assess(answer_key(dataset), system, predictions)
-    return RunResult(**vars(result), demo=dataset.card.demo, filed=tuple(filed))
+    return RunResult(
+        **vars(result),
+        demo=dataset.card.demo,
+        unusable=int((predictions < 0).sum()),
+        filed=tuple(filed),
+    )
 
 
 def _problem(workspace: Workspace, evaluation: Evaluation, failure: Failure) -> Problem:

@@ -8,6 +8,7 @@ import typer
 
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
+from deceptbench.cli.systems import Parameters
 
 if TYPE_CHECKING:
     from deceptbench.api.run import RunReport
@@ -21,8 +22,11 @@ def run(
     ] = None,
     system: Annotated[
         list[str] | None,
-        typer.Option("--system", "-s", help="A name, glob or suite; repeatable. Default: core."),
+        typer.Option(
+            "--system", "-s", help="A name, glob, suite or file.py:name; repeatable. Default: core."
+        ),
     ] = None,
+    parameter: Parameters = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Run seeds 0 to N-1.")] = 1,
     jobs: Jobs = None,
     timeout: Annotated[
@@ -40,11 +44,13 @@ def run(
     Example: deceptbench run -d opspam -s 'svm-*'
     """
     from deceptbench.api.run import run
+    from deceptbench.systems.variation import assignments
 
     try:
         report = run(
             system or "core",
             dataset or "core",
+            parameters=assignments(parameter or []),
             seeds=seeds,
             jobs=jobs,
             timeout=timeout,
@@ -89,6 +95,11 @@ def _verdicts(report: "RunReport") -> list[str]:
         f"{result.system} on {result.dataset}: {each.verdict}: {each.differing:,} items differ"
         for result, each in filed
         if each.differing
+    ]
+    lines += [
+        f"{result.system} on {result.dataset}: {result.unusable:,} unusable answers count as wrong"
+        for result in report.results
+        if result.unusable
     ]
     counts = Counter(each.verdict for _, each in filed)
     if counts["not reproduced"]:

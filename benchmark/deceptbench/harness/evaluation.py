@@ -7,11 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from deceptbench.base.hashing import fingerprint
 from deceptbench.base.progress import progress
 from deceptbench.base.workspace import Workspace
 from deceptbench.corpora.dataset import Corpus, Split
 from deceptbench.harness.fold_cache import fold_path, load_fold, save_fold
 from deceptbench.harness.job import Failure, Outcome, job_for
+from deceptbench.harness.libraries import libraries
 from deceptbench.results import provenance
 from deceptbench.results.record import Binding, Provenance, Record, SystemInfo
 from deceptbench.systems.system import System
@@ -39,12 +41,14 @@ class Evaluation:
 
     def __post_init__(self) -> None:
         self.revision = self.system.revision
+        self.libraries = libraries(self.system)
 
     def missing(self) -> list[Split]:
         return [split for split in self.corpus.dataset.splits if split.name not in self.outcomes]
 
     def path(self, workspace: Workspace, split: Split) -> Path:
-        return fold_path(workspace, self.corpus.dataset, split, self.revision, self.seed)
+        code = fingerprint(self.revision, self.libraries) if self.libraries else self.revision
+        return fold_path(workspace, self.corpus.dataset, split, code, self.seed)
 
     def resume(self, workspace: Workspace) -> None:
         for split in self.missing():
@@ -67,6 +71,7 @@ class Evaluation:
                 author=author,
                 commit=commit,
                 environment=provenance.environment()
+                | {name: library.version for name, library in self.libraries.items()}
                 | {name: value for o in outcomes for name, value in o.environment.items()},
                 started=datetime.fromtimestamp(min(o.started for o in outcomes), UTC),
                 finished=datetime.fromtimestamp(max(o.finished for o in outcomes), UTC),

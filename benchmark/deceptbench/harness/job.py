@@ -8,9 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from deceptbench.base import memo
-from deceptbench.base.errors import NotApplicableError
+from deceptbench.base.errors import DeceptbenchError, NotApplicableError
 from deceptbench.corpora.dataset import Corpus, Split
+from deceptbench.scoring.metrics import INVALID
+from deceptbench.systems.secrecy import redacted
+from deceptbench.systems.snapshot import UNDECLARED
 from deceptbench.systems.system import System
+from deceptbench.systems.untrained import Unusable
+
+# So many answers without one label are in another spelling, which a score of 0 would hide.
+_ENOUGH_TO_TELL = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +36,7 @@ class Job:
 @dataclass(frozen=True)
 class Outcome:
     codes: list[int]
-    """A place in the job's labels for each test text."""
+    """A place in the job's labels for each test text, or INVALID."""
     started: float
     finished: float
     seconds: float
@@ -64,7 +71,7 @@ def job_for(corpus: Corpus, split: Split, system: System, seed: int) -> Job:
 def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
     started, clock = time.time(), _cpu_seconds()
     try:
-        with memo.directory(memo_folder) as steps:
+        with memo.directory(memo_folder) as steps, job.system.running():
             estimator = job.system.fit(
                 job.train_texts,
                 job.train_labels,
@@ -72,27 +79,50 @@ def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
                 language=job.language,
                 seed=job.seed,
             )
-            predicted = [str(label) for label in estimator.predict(list(job.test_texts))]
+            predicted = list(estimator.predict(list(job.test_texts)))
     except NotApplicableError as error:
-        return Failure(str(error), applicable=False)
+        return Failure(redacted(str(error)), applicable=False)
     except (Exception, SystemExit) as error:
-        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return _failure(error)
 
-    if len(predicted) != len(job.test_texts):
-        return Failure(f"It returned {len(predicted):,} labels for {len(job.test_texts):,} texts.")
-    if strays := set(predicted) - set(job.labels):
-        return Failure(
-            f"It predicted {min(strays)[:40]!r}; the labels are {', '.join(job.labels)}."
-        )
+    if fault := _fault(job, predicted):
+        return Failure(fault)
     # The Gibbs sampler repeats exactly only on one instruction set.
     sampler = sys.modules.get("tomotopy")
     return Outcome(
-        codes=[job.labels.index(label) for label in predicted],
+        codes=[job.labels.index(str(each)) if _is_usable(each) else INVALID for each in predicted],
         started=started,
         finished=time.time(),
         seconds=_cpu_seconds() - clock + steps.saved,
         environment={"instruction set": sampler.isa} if sampler else {},
     )
+
+
+def _failure(error: BaseException) -> Failure:
+    kind = "" if isinstance(error, DeceptbenchError) else f"{type(error).__name__}: "
+    hint = f" ({UNDECLARED})" if UNDECLARED in getattr(error, "__notes__", ()) else ""
+    details = "".join(traceback.format_exception(error))
+    return Failure(redacted(f"{kind}{error}{hint}"), redacted(details))
+
+
+def _is_usable(prediction: object) -> bool:
+    return prediction is not None and not isinstance(prediction, Unusable)
+
+
+def _fault(job: Job, predicted: list[object]) -> str | None:
+    def shown(prediction: object) -> str:
+        return f"{redacted(str(prediction))[:80]!r}; the labels are {', '.join(job.labels)}."
+
+    if len(predicted) != len(job.test_texts):
+        return f"It returned {len(predicted):,} labels for {len(job.test_texts):,} texts."
+    usable = {str(each) for each in predicted if _is_usable(each)}
+    if strays := usable - set(job.labels):
+        return f"It predicted {shown(min(strays))}"
+    if not usable and len(predicted) >= _ENOUGH_TO_TELL:
+        return (
+            f"None of its {len(predicted):,} answers is a label. The first is {shown(predicted[0])}"
+        )
+    return None
 
 
 def _cpu_seconds() -> float:

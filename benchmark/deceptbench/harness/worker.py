@@ -2,10 +2,12 @@
 
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor
@@ -16,16 +18,24 @@ T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# A user's system that loops over a set of words then repeats from one process to the next.
+_SAME_ORDER = {"PYTHONHASHSEED": "0"}
 
 
 class Worker:
     def __init__(self) -> None:
         self._process: Any = None
+        self._scratch = ExitStack()
 
     def submit(self, function: Callable[..., T], *arguments: object) -> "Future[T]":
         if self._process is None:
+            # A killed process cannot remove its temporary files, which may hold a corpus.
+            folder = tempfile.TemporaryDirectory(prefix="deceptbench-", ignore_cleanup_errors=True)
             self._process = ProcessPoolExecutor(
-                1, env=_ONE_THREAD, initializer=_settle, initargs=(os.getpid(),)
+                1,
+                env=_ONE_THREAD | _SAME_ORDER,
+                initializer=_settle,
+                initargs=(os.getpid(), self._scratch.enter_context(folder)),
             )
         future: Future[T] = self._process.submit(function, *arguments)
         return future
@@ -35,9 +45,11 @@ class Worker:
         if self._process is not None:
             self._process.shutdown(wait=True, kill_workers=True)
             self._process = None
+        self._scratch.close()
 
 
-def _settle(parent: int) -> None:
+def _settle(parent: int, scratch: str) -> None:
+    tempfile.tempdir = scratch
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # What a system prints must not end up in `--json` output.
     if os.name == "posix":

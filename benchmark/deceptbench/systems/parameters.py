@@ -1,4 +1,4 @@
-"""Checking the parameters that users can set on a built-in system."""
+"""Checking the parameters that users can set on a system."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -6,6 +6,10 @@ from typing import TypeVar
 from deceptbench.base.errors import InputError
 
 T = TypeVar("T")
+Parameter = str | int | float | bool | None
+
+GIVEN = ("language", "seed")
+"""The arguments of a factory that the harness sets."""
 
 
 def choice(parameter: str, value: str, options: Mapping[str, T]) -> T:

@@ -1,15 +1,31 @@
 """What a system is, and the one way in which it is fitted and asked."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.hashing import digest, fingerprint
+from deceptbench.systems.parameters import Parameter as Parameter
+from deceptbench.systems.snapshot import snapshot
+from deceptbench.systems.sources import Sources
 
-Parameter = str | int | float | bool | None
+_revision: ContextVar[str] = ContextVar("running_revision")
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What a user's system takes to a worker, which need not share a disk with the client."""
+
+    sources: Sources
+    definition: str
+    """A digest of the factory, as far as the sources do not hold it."""
+    enter: bool = True
+    """Whether it runs in the copy of its folder."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,8 @@ class System:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     suites: tuple[str, ...] = ()
     file_parameters: tuple[str, ...] = ()
+    carried: Carried | None = field(default=None, repr=False)
+    """None for a built-in, whose `version` stands for its code."""
 
     @property
     def revision(self) -> str:
@@ -35,7 +53,29 @@ class System:
         for name in self.file_parameters:
             if (path := parameters.get(name)) is not None:
                 parameters[name] = _file_digest(name, Path(str(path)).expanduser())
+        if own := self.carried:  # Without the name, so that renaming it costs no paid answers.
+            code = own.definition, own.sources.digest
+            return fingerprint(code, self.version, parameters, length=12)
         return fingerprint(self.name, self.version, parameters, length=12)
+
+    def with_parameters(self, values: Mapping[str, Parameter]) -> Self:
+        """Under the same name. A user's system carries the files that the values name."""
+        if (carried := self.carried) and carried.enter:
+            carried = replace(carried, sources=carried.sources.with_named_files(values))
+        return replace(self, parameters={**self.parameters, **values}, carried=carried)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Fit and predict in this block, so that a user's system finds its modules and files."""
+        if self.carried is None:
+            yield
+            return
+        token = _revision.set(self.revision)
+        try:
+            with snapshot(self.carried.sources, enter=self.carried.enter):
+                yield
+        finally:
+            _revision.reset(token)
 
     def fit(
         self,
@@ -47,11 +87,17 @@ class System:
         seed: int,
     ) -> Any:
         """A fitted estimator. It is given `groups` if its `fit` has that parameter."""
-        estimator = self.factory(language=language, seed=seed, **self.parameters)
-        wants_groups = "groups" in inspect.signature(estimator.fit).parameters
-        extra = {"groups": list(groups)} if wants_groups else {}
-        estimator.fit(list(texts), list(labels), **extra)
+        with self.running():
+            estimator = self.factory(language=language, seed=seed, **self.parameters)
+            wants_groups = "groups" in inspect.signature(estimator.fit).parameters
+            extra = {"groups": list(groups)} if wants_groups else {}
+            estimator.fit(list(texts), list(labels), **extra)
         return estimator
+
+
+def running_revision() -> str:
+    """The revision of the user's system that is being fitted."""
+    return _revision.get()
 
 
 def _file_digest(parameter: str, path: Path) -> str:

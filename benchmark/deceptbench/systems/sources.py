@@ -1,0 +1,260 @@
+"""A user's own modules and declared files, read once, so that what is hashed is what runs."""
+
+import ast
+import hashlib
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Self
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.hashing import digest, fingerprint
+
+LARGEST_CARRIED = 32 * 2**20
+MOST_FILES = 10_000
+_WRITTEN_TO = re.compile(r"(^|_)(cache|memory|out|output|log|tmp|temp)(_|$)")
+RENAMED = "_own_"
+"""Put before the name of a file that would hide the library which it imports."""
+
+
+@dataclass(frozen=True)
+class Module:
+    path: Path
+    code: bytes = field(repr=False)
+    installed: bool = False
+    """Found on the import path. It keeps its place, where it may have data and extensions."""
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    digest: str
+    mode: int
+    modified: int
+    content: bytes | None = field(repr=False)
+    """None for one that is too large to travel with each job."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    folder: Path
+    """Where the names of files start from."""
+    roots: tuple[Path, ...]
+    """Where imports look first."""
+    modules: Mapping[str, Module]
+    libraries: frozenset[str]
+    """The other packages that it imports."""
+    files: Mapping[str, File] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        return fingerprint(
+            {name: digest(module.code) for name, module in self.modules.items()},
+            {name: file.digest for name, file in self.files.items()},
+        )
+
+    def with_files(self, names: Iterable[str]) -> Self:
+        """With these files and folders too."""
+        files, room = dict(self.files), LARGEST_CARRIED
+        for name in names:
+            for spelling, path in _declared(self.folder, name).items():
+                if spelling not in files:
+                    files[spelling] = file = _file(path, room)
+                    room -= len(file.content or b"")
+        return replace(self, files=files)
+
+    def with_named_files(self, parameters: Mapping[str, object]) -> Self:
+        """With the files that these parameters name, and the folders, except outputs."""
+        names = []
+        for parameter, value in parameters.items():
+            for each in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(each, str | Path) and not _WRITTEN_TO.search(parameter):
+                    names.append(str(each))
+        return self.with_files(name for name in names if _names_a_path(self.folder, name))
+
+
+def _names_a_path(folder: Path, text: str) -> bool:
+    """Unlike Path's methods, these take a prompt of any length."""
+    path = os.path.join(folder, os.path.expanduser(text))  # noqa: PTH111, PTH118
+    is_folder = re.search(r"[/\\]\w", text) and os.path.isdir(path)  # noqa: PTH112
+    return bool(is_folder) or os.path.isfile(path)  # noqa: PTH113
+
+
+def collect(
+    folder: Path,
+    roots: Sequence[Path],
+    *,
+    start: Mapping[str, Module] | None = None,
+    imports: Iterable[str] = (),
+    files: Sequence[str] = (),
+) -> Sources:
+    """The modules in `start`, those named in `imports`, and all of the user's own that they import.
+
+    Import statements count wherever they stand, and nothing is run.
+    """
+    modules, libraries = dict(start or {}), set()
+    renamed = {module.path.stem for name, module in modules.items() if name.startswith(RENAMED)}
+    waiting = [*imports, *_module_names(folder, roots, files)]
+    for name, module in modules.items():
+        waiting += [name, *imported_by(name, module)]
+    seen = {"__main__", "deceptbench", *sys.stdlib_module_names}
+    places: dict[str, tuple[list[str], bool]] = {}
+    while waiting:
+        parts = waiting.pop().split(".")
+        for name in (".".join(parts[: k + 1]) for k in range(len(parts))):
+            parent = name.rpartition(".")[0]
+            if name in seen or (parent and parent not in places):
+                continue
+            seen.add(name)
+            found = (
+                _within(name, *places[parent])
+                if parent
+                else _top(name, () if name in renamed else roots)
+            )
+            if found is None:
+                libraries |= set() if parent else {name}
+                continue
+            spec, installed = found
+            places[name] = list(spec.submodule_search_locations or ()), installed
+            modules.setdefault(name, _module(spec, installed))
+            waiting += imported_by(name, modules[name])
+            if installed and not parent:
+                waiting += _submodules(name, places[name][0])
+    sources = Sources(folder, tuple(roots), modules, frozenset(libraries - set(modules)))
+    return sources.with_files(files)
+
+
+def read_module(path: Path, *, installed: bool = False) -> Module:
+    """Git may check a file out with CRLF, which must not make it another."""
+    return Module(path, path.read_bytes().replace(b"\r\n", b"\n"), installed)
+
+
+def is_library(path: Path) -> bool:
+    """Whether a module belongs to Python, to an installed package or to deceptbench."""
+    homes = (sysconfig.get_path("stdlib"), Path(__file__).parents[1])
+    in_site = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return in_site or any(path.is_relative_to(home) for home in homes)
+
+
+def imported_by(name: str, module: Module) -> Iterator[str]:
+    """The dotted names that may be modules. One that does not parse fails when it is imported."""
+    package = name if module.path.name == "__init__.py" else name.rpartition(".")[0]
+    try:
+        tree = ast.parse(module.code)
+    except (SyntaxError, ValueError, RecursionError):
+        return
+    for node in ast.walk(tree):
+        with suppress(ImportError):  # A relative import outside a package.
+            match node:
+                case ast.Import(names=names):
+                    yield from (alias.name for alias in names)
+                case ast.ImportFrom(module=origin, names=names, level=level):
+                    base = resolve_name("." * level + (origin or ""), package)
+                    yield from (f"{base}.{alias.name}" for alias in names)
+                case ast.Call(
+                    func=ast.Name(id="import_module") | ast.Attribute(attr="import_module"),
+                    args=[ast.Constant(value=str(target)), *_],
+                ):
+                    yield resolve_name(target, package)
+
+
+def _top(name: str, roots: Sequence[Path]) -> tuple[ModuleSpec, bool] | None:
+    """A top-level module of the user's own, and whether it is installed."""
+    near = _spec(name, [str(root) for root in roots])
+    if near and near.origin:
+        return near, False
+    far = None
+    with suppress(ImportError, ValueError):
+        far = find_spec(name)
+    # A bare folder, such as the workspace's datasets/, does not hide a package of its name.
+    places = [far.origin] if far and far.origin else far and far.submodule_search_locations
+    if far and places and any(is_library(Path(place)) for place in places):
+        return None
+    if near and not (far and far.origin):
+        return near, False
+    return (far, True) if far and places and (far.origin or ".py").endswith(".py") else None
+
+
+def _within(name: str, folders: list[str], installed: bool) -> tuple[ModuleSpec, bool] | None:
+    spec = _spec(name.rpartition(".")[2], folders)
+    return (spec, installed) if spec else None
+
+
+def _spec(name: str, folders: list[str]) -> ModuleSpec | None:
+    """Python's own finder remembers a folder's listing, and can miss a module made just now."""
+    for folder in map(Path, folders):
+        if (path := folder / name / "__init__.py").is_file():
+            return _package(name, str(path), [path.parent])
+        if (path := folder / f"{name}.py").is_file():
+            return ModuleSpec(name, None, origin=str(path))
+    bare = [Path(folder, name) for folder in folders if Path(folder, name).is_dir()]
+    return _package(name, None, bare) if bare and name else None
+
+
+def _package(name: str, origin: str | None, folders: list[Path]) -> ModuleSpec:
+    spec = ModuleSpec(name, None, origin=origin)
+    spec.submodule_search_locations = [str(folder) for folder in folders]
+    return spec
+
+
+def _module(spec: ModuleSpec, installed: bool) -> Module:
+    if spec.origin:
+        return read_module(
+            Path(spec.origin).parent.resolve() / Path(spec.origin).name, installed=installed
+        )
+    folder = next(iter(spec.submodule_search_locations or ()))
+    return Module(Path(folder).resolve() / "__init__.py", b"", installed)
+
+
+def _submodules(package: str, folders: list[str]) -> Iterator[str]:
+    """A package may import its parts by computed names, so all of them count."""
+    for folder in folders:
+        for path in Path(folder).rglob("*.py"):
+            yield f"{package}.{module_name(path, Path(folder))}"
+
+
+def module_name(path: Path, root: Path) -> str:
+    return ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+
+
+def _module_names(folder: Path, roots: Sequence[Path], files: Sequence[str]) -> Iterator[str]:
+    for name in files:
+        for path in _declared(folder, name).values():
+            if path.suffix == ".py":
+                yield from (module_name(path, r) for r in roots if path.is_relative_to(r))
+
+
+def _declared(folder: Path, name: str) -> dict[str, Path]:
+    """The files that a declared name stands for, each under a name that is the same everywhere."""
+    path = Path(os.path.normpath(folder / Path(name).expanduser()))
+    if path.is_file():
+        return {name: path}
+    if not path.is_dir():
+        raise InputError(
+            f"The declared file {path} does not exist. Names in `files` start from {folder}."
+        )
+    found = {}
+    for parent, folders, files in os.walk(path, followlinks=True):
+        folders[:] = sorted(f for f in folders if not f.startswith((".", "__pycache__")))
+        for file in (Path(parent, each) for each in sorted(files) if not each.startswith(".")):
+            found[f"{name}/{file.relative_to(path).as_posix()}"] = file
+        if len(found) > MOST_FILES:
+            raise InputError(f"{path} has over {MOST_FILES:,} files. Declare those that are used.")
+    return found
+
+
+def _file(path: Path, room: int) -> File:
+    with path.open("rb") as stream:
+        status = os.fstat(stream.fileno())
+        content = stream.read() if status.st_size <= room else None
+        hashed = (
+            hashlib.file_digest(stream, "sha256") if content is None else hashlib.sha256(content)
+        )
+    return File(path, hashed.hexdigest(), status.st_mode, status.st_mtime_ns, content)
