@@ -24,7 +24,7 @@ def test_users_text_stays_text_in_every_file(tmp_path):
     write_study(study, tmp_path)
     lines = list(csv.reader(io.StringIO((tmp_path / "words.csv").read_text("utf-8-sig"))))
     assert lines[1] == ["'=SUM(A1)", "-0.5"]
-    assert [line[0] for line in lines[2:]] == TEXTS[1:]
+    assert [line[0] for line in lines[2:]] == [*TEXTS[1:-1], " [31mred"]
     assert json.loads((tmp_path / "study.json").read_bytes())["tables"]["words"] == rows
     page = (tmp_path / "README.md").read_text("utf-8")
     assert r"a\|b \<i\>" in page and "](bars.png)" in page

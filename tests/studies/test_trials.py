@@ -73,3 +73,13 @@ def test_a_failing_system_stops_no_other(lab):
     assert isinstance(found["again"], Failure)
     assert "smoothing must be positive" in found["broken"].reason
     assert found["sound"].n == 160
+
+
+def test_an_unusable_answer_is_wrong_and_does_not_become_a_label(lab):
+    class Hesitant(WordVotes):
+        def predict(self, texts):
+            return [None if label == "deceptive" else label for label in super().predict(texts)]
+
+    trial = Trial(replace(VOTES, factory=Hesitant), CORPUS, CORPUS.dataset.splits)
+    [result] = lab.measure({"only": [trial]}).values()
+    assert result.invalid > 0 and result.per_class["deceptive"].recall == 0

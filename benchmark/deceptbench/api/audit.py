@@ -25,7 +25,7 @@ def audit(
     An audit's `faults` make scores untrustworthy. Nothing is kept but caches.
     """
     lab = Lab(Workspace.at(workspace), jobs)
-    chosen = select_systems(systems)
+    chosen = select_systems(systems, workspace=workspace)
     corpora, unavailable = load_corpora(Catalog(lab.workspace), datasets)
     for reason in unavailable.values():
         notice(f"Not audited: {reason}")

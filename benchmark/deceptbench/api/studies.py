@@ -87,7 +87,7 @@ class _Subjects:
         cls, systems: Systems, datasets: Datasets, jobs: int | None, workspace: PathLike | None
     ) -> Self:
         lab = Lab(Workspace.at(workspace), jobs)
-        chosen = select_systems(systems)
+        chosen = select_systems(systems, workspace=workspace)
         corpora, unavailable = load_corpora(Catalog(lab.workspace), datasets)
         if not chosen or not corpora:
             raise InputError("A study needs at least one system and one dataset.")

@@ -20,7 +20,8 @@ Datasets = Annotated[
     list[str], typer.Option("--dataset", "-d", help="A name, glob or suite; repeatable.")
 ]
 Systems = Annotated[
-    list[str], typer.Option("--system", "-s", help="A name, glob or suite; repeatable.")
+    list[str],
+    typer.Option("--system", "-s", help="A name, glob, suite or file.py:name; repeatable."),
 ]
 _BASELINE = ["svm-tfidf-word"]
 _WORDS_AND_TOPICS = ["nb-topics-onehot"]
@@ -46,7 +47,7 @@ def curve(
 
     shares = [_fraction(part) for part in _parts([fractions])]
     folder = workspace(context)
-    _show(
+    show_study(
         study_curve(system, dataset, fractions=shares, draws=draws, jobs=jobs, workspace=folder),
         json,
     )
@@ -70,7 +71,7 @@ def sweep(
     from deceptbench.api.studies import study_sweep
 
     tried, folder = _parts(values), workspace(context)
-    _show(
+    show_study(
         study_sweep(system, dataset, parameter, tried, seeds=seeds, jobs=jobs, workspace=folder),
         json,
     )
@@ -90,7 +91,7 @@ def features(
     """
     from deceptbench.api.studies import study_features
 
-    _show(study_features(system, dataset, top=top, workspace=workspace(context)), json)
+    show_study(study_features(system, dataset, top=top, workspace=workspace(context)), json)
 
 
 @app.command()
@@ -107,7 +108,7 @@ def transfer(
     """
     from deceptbench.api.studies import study_transfer
 
-    _show(study_transfer(system, dataset, jobs=jobs, workspace=workspace(context)), json)
+    show_study(study_transfer(system, dataset, jobs=jobs, workspace=workspace(context)), json)
 
 
 def _parts(given: list[str]) -> list[str]:
@@ -121,7 +122,7 @@ def _fraction(text: str) -> float:
         raise InputError(f"--fractions takes numbers such as 0.1,0.5,1, not {text!r}.") from None
 
 
-def _show(study: "Study", json: bool) -> None:
+def show_study(study: "Study", json: bool) -> None:
     if json:
         print_json(study.to_json())
     else:

@@ -1,6 +1,8 @@
 """Each class's top features and topics: of those that reach a system's classifier."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +15,13 @@ from deceptbench.harness.job import Failure, Job, job_for
 from deceptbench.reports.cells import Column
 from deceptbench.scoring.intervals import Interval
 from deceptbench.studies.association import associate
-from deceptbench.studies.output import Study, Table
+from deceptbench.studies.output import Row, Study, Table
 from deceptbench.studies.plots import Mark, Plot, bar_plot
 from deceptbench.studies.points import Point, problems
 from deceptbench.studies.sides import changing_sides
 from deceptbench.studies.splits import rows_key, training_rows
 from deceptbench.studies.trials import Lab
+from deceptbench.systems.secrecy import redacted
 from deceptbench.systems.system import System
 
 TOP = 15
@@ -50,12 +53,12 @@ def class_features(
     rows = training_rows(corpus.dataset)
     job = job_for(corpus, Split("all", rows, rows[:0]), system, seed=0)
     try:
-        with memo.directory(lab.memo_folder):
+        with memo.directory(lab.memo_folder), system.running(), redirect_stdout(sys.stderr):
             matrix, sources, names = _classifier_input(job)
     except NotApplicableError as error:
         return Failure(str(error), applicable=False)
-    except Exception as error:
-        return Failure(f"{type(error).__name__}: {error}")
+    except (Exception, SystemExit) as error:
+        return Failure(redacted(f"{type(error).__name__}: {error}"))
     if not names:
         return []
     key = rows_key(corpus.dataset, rows)
@@ -146,13 +149,20 @@ def features_table(name: str, title: str, features: Sequence[Feature]) -> Table:
         # Last, where right-to-left script cannot reorder the numbers.
         Column("feature", [feature.name for feature in features], numeric=False),
     ]
-    rows = [
-        {"class": f.label, "feature": f.name, "effect": f.effect, "low": low, "high": high}
-        | {"mean in class": f.inside, "mean in rest": f.outside}
-        for f in features
-        for low, high in [f.interval or (None, None)]
-    ]
-    return Table(name, title, columns, rows)
+    return Table(name, title, columns, [*map(_row, features)])
+
+
+def _row(feature: Feature) -> Row:
+    low, high = feature.interval or (None, None)
+    return {
+        "class": feature.label,
+        "feature": feature.name,
+        "effect": feature.effect,
+        "low": low,
+        "high": high,
+        "mean in class": feature.inside,
+        "mean in rest": feature.outside,
+    }
 
 
 def features_plot(name: str, title: str, features: Sequence[Feature]) -> Plot:

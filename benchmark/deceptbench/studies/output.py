@@ -1,7 +1,5 @@
 """A study's tables and plots: as text, and as Markdown, CSV, JSON and PNG in a folder."""
 
-import csv
-import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,12 +12,16 @@ from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
 from deceptbench.reports.cells import Column
 from deceptbench.reports.markdown import markdown_table
+from deceptbench.reports.report import Flat
+from deceptbench.reports.spreadsheet import csv_text
 from deceptbench.reports.terminal import text_table
 from deceptbench.studies.plots import Plot
 
 FORMAT = 1
+# Without this mark, Excel reads Arabic and Cyrillic in the system's code page.
+_BOM = "\ufeff"
 
-Row = Mapping[str, str | int | float | bool | None]
+Row = Mapping[str, str | float | None]
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,9 @@ class Table:
     notes: Sequence[str] = ()
 
     @property
-    def values(self) -> list[Row]:
+    def values(self) -> list[Flat]:
         if self.rows is not None:
-            return list(self.rows)
+            return [dict(row) for row in self.rows]
         titles = [column.full_title for column in self.columns]
         lines = zip(*(column.cells for column in self.columns), strict=True)
         return [dict(zip(titles, line, strict=True)) for line in lines]
@@ -85,7 +87,7 @@ def write_study(study: Study, folder: Path) -> None:
     """README.md, study.json, a CSV file for each table and a PNG file for each plot."""
     files: dict[str, str | bytes] = {
         **{f"{_stem(plot.name)}.png": plot.png() for plot in study.plots},
-        **{f"{_stem(table.name)}.csv": _csv(table.values) for table in study.tables},
+        **{f"{_stem(table.name)}.csv": _BOM + csv_text(table.values) for table in study.tables},
         "study.json": json.dumps(study.to_json(), indent=2, ensure_ascii=False) + "\n",
         "README.md": study_markdown(study),
     }
@@ -114,17 +116,3 @@ def _paragraphs(notes: Sequence[str]) -> list[str]:
         fill(one_line(n), 100, break_long_words=False, break_on_hyphens=False) for n in notes
     )
     return ["\n".join(wrapped)] if notes else []
-
-
-def _csv(rows: Sequence[Row]) -> str:
-    titles = list(dict.fromkeys(title for row in rows for title in row))
-    text = io.StringIO()
-    lines = [titles, *([row.get(title) for title in titles] for row in rows)]
-    csv.writer(text).writerows(map(_inert, line) for line in lines)
-    # Without the mark, Excel reads Arabic and Cyrillic in the system's code page.
-    return "\ufeff" + text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell

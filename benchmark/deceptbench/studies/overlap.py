@@ -33,7 +33,8 @@ class Overlap:
         shared = {group for group, its in own.items() if not its.isdisjoint(marks)}
         grouped = np.array([source.manifest.groups[row] in shared for row in rows], dtype=bool)
         texts = self._copies[target.name].near[tested]
-        return rows[~grouped & ~np.isin(self._copies[source.name].near[rows], texts)]
+        copied = np.isin(self._copies[source.name].near[rows], texts)
+        return np.compress(~grouped & ~copied, rows)
 
     def _marked(self, dataset: Dataset) -> dict[str, set[Hashable]]:
         """What identifies each group elsewhere: its name, and its texts unless they are short."""
@@ -51,8 +52,7 @@ class Overlap:
 
 def groups_comparable(first: Dataset, second: Dataset) -> bool:
     """False if both have groups of one kind, and nothing tells which of them are the same."""
-    kind = first.card.protocol.group
-    if kind is None or kind != second.card.protocol.group:
+    if not _kind(first) or _kind(first) != _kind(second):
         return True
     listed = {entry.partition(":")[0] for entry in _listed()}
     return {first.name, second.name} <= listed or bool(_names(first) and _names(second))
@@ -60,7 +60,12 @@ def groups_comparable(first: Dataset, second: Dataset) -> bool:
 
 def _names(dataset: Dataset) -> Sequence[str] | None:
     """Each row's group by name, where the card keeps that as an attribute."""
-    return dataset.manifest.attributes.get(dataset.card.protocol.group or "")
+    attributes = {name.casefold(): own for name, own in dataset.manifest.attributes.items()}
+    return attributes.get(_kind(dataset))
+
+
+def _kind(dataset: Dataset) -> str:
+    return (dataset.card.protocol.group or "").casefold()
 
 
 @cache

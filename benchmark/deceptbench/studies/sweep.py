@@ -1,21 +1,19 @@
 """Sweeps: the official protocol for each value of one parameter."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.studies.output import Study
-from deceptbench.studies.points import Point, points_plots, points_table, problems, shown
+from deceptbench.studies.points import Point, points_plots, points_table, problems
 from deceptbench.studies.trials import Lab, Trial
 from deceptbench.systems.system import Parameter, System
+from deceptbench.systems.variation import vary_all
 
 NO_RESULT = (
     "The best value here is chosen on the test folds, so its score is optimistic and is no result. "
     "To report a tuned system, tune it inside each training side."
 )
-_WORDS: dict[str, Parameter] = {"true": True, "false": False, "none": None}
 
 
 def sweep_points(
@@ -58,36 +56,8 @@ def sweep_study(points: Sequence[Point], parameter: str) -> Study:
 
 
 def _variants(system: System, parameter: str, values: Sequence[Parameter]) -> list[System]:
-    if parameter not in system.parameters:
-        known = ", ".join(system.parameters) or "none"
-        raise InputError(f"{system.name} has no parameter `{parameter}`. It has: {known}.")
-    read = [_like(system.parameters[parameter], value, parameter) for value in values]
-    if all(isinstance(value, int | float) for value in read):
-        read.sort(key=lambda value: float(value or 0))
-    return [replace(system, parameters={**system.parameters, parameter: value}) for value in read]
-
-
-def _like(default: Parameter, given: Parameter, parameter: str) -> Parameter:
-    """`given` as a value of the same kind as `default`: "no" must not pass for true."""
-    if isinstance(default, str):
-        return given if given is None else str(given)
-    value = _read(given.strip()) if isinstance(given, str) else given
-    if default is None:
-        return value
-    if isinstance(default, bool):
-        if not isinstance(value, bool):
-            raise InputError(f"`{parameter}` cannot be {shown(given)!r}. Use true or false.")
-    elif isinstance(value, bool | str):
-        raise InputError(f"`{parameter}` cannot be {shown(given)!r}. Use a number, like {default}.")
-    return float(value) if isinstance(default, float) and value is not None else value
-
-
-def _read(text: str) -> Parameter:
-    for kind in (int, float):
-        try:
-            number: float = kind(text)
-        except ValueError:
-            continue
-        if kind is int or math.isfinite(number):
-            return number
-    return _WORDS.get(text.lower(), text)
+    """Numbers in ascending order, and other values as given."""
+    variants = [vary_all([system], {parameter: value})[0] for value in values]
+    if all(isinstance(variant.parameters[parameter], int | float) for variant in variants):
+        variants.sort(key=lambda variant: float(variant.parameters[parameter] or 0))
+    return variants

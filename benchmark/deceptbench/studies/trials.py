@@ -17,7 +17,7 @@ from deceptbench.corpora.dataset import Corpus, Rows, Split
 from deceptbench.harness.fold_cache import fold_path, load_fold, save_fold
 from deceptbench.harness.job import Failure, Job, Outcome, job_for
 from deceptbench.scoring.key import AnswerKey, encode
-from deceptbench.scoring.metrics import Codes
+from deceptbench.scoring.metrics import INVALID, Codes
 from deceptbench.scoring.result import Result, assess
 from deceptbench.studies.splits import rows_key
 from deceptbench.systems.system import System
@@ -172,4 +172,5 @@ def _joined(trial: Trial, outcomes: Sequence[Outcome | Failure]) -> Codes | Fail
         codes += outcome.codes
     order = np.argsort(np.concatenate([split.test for split in trial.splits]))
     trained, tested = (c.dataset.card.labels for c in (trial.corpus, trial.tested_corpus))
-    return encode(trained, tested)[codes][order]
+    places = np.array(codes)[order]
+    return np.where(places == INVALID, INVALID, encode(trained, tested)[places])

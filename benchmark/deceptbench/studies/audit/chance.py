@@ -83,5 +83,5 @@ def _estimate(key: AnswerKey, predicted: Codes) -> Estimate:
 def _guessing_variance(key: AnswerKey, predicted: Codes) -> float:
     """Of the balanced accuracy of these predictions, if they were dealt out to items at random."""
     present, sizes = np.unique(key.gold, return_counts=True)
-    shares = np.bincount(predicted.ravel(), minlength=len(key.labels))[present] / predicted.size
+    shares = np.array([np.mean(predicted == code) for code in present])
     return float((shares * (1 - shares) / sizes).sum() / len(present) ** 2)

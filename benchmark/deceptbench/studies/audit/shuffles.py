@@ -64,9 +64,14 @@ def _contamination(trial: Trial, predicted: Codes) -> Check:
     key = rows_key(trial.corpus.dataset, trial.tested)
     key = key if allows_inference(key) else replace(key, units=None)
     test = against_chance([(key, rows) for rows in predicted], variable=True)
-    knows = "knows" if test.beats else "does not know"
-    statement = f"Trained on shuffled labels, it {knows} the true ones: {test}."
-    return Check("contamination", "fault" if test.beats else "ok", statement, test.to_json())
+    if test.beats:
+        statement = (
+            f"Trained on shuffled labels, it knows the true ones: {test}. It has seen them "
+            "before, or it judges without training; no test of its answers can tell which."
+        )
+        return Check("contamination", "fault", statement, test.to_json())
+    statement = f"Trained on shuffled labels, it does not know the true ones: {test}."
+    return Check("contamination", "ok", statement, test.to_json())
 
 
 def _failed(failure: Failure) -> Check:
