@@ -1,0 +1,138 @@
+"""A shared task's runs: checking, filing, withdrawing and listing them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.scoring.metrics import INVALID
+from deceptbench.scoring.reading import Reading
+from deceptbench.tasks.filing import file_all, file_delivery
+from deceptbench.tasks.inbox import LOG, Delivery, deliveries
+from deceptbench.tasks.intake import FORM_FILE, check, file_bytes
+from deceptbench.tasks.kit import read_kit
+from deceptbench.tasks.ledger import Withdrawn
+from deceptbench.tasks.mirroring import log_boards
+from deceptbench.tasks.pages import publish
+from deceptbench.tasks.parts import check_parts, shown_side
+from deceptbench.tasks.receipts import Receipt, receipts
+from deceptbench.tasks.rules import Rules
+from deceptbench.tasks.task import TaskFolder, load_task
+from deceptbench.tasks.times import now, read_time
+
+
+@dataclass(frozen=True)
+class ValidRun:
+    subtask: str
+    predictions: dict[str, int]
+    """How often each label is predicted."""
+    unusable: int
+    read: Reading
+
+
+@dataclass(frozen=True)
+class SubmissionReport:
+    receipts: list[Receipt]
+    refused: dict[str, str]
+    """An inbox's files that were not filed, each with the cause."""
+    passed_over: list[str]
+    """An inbox's files that are no runs, such as papers."""
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    name: str
+    rules: Rules
+    closed: bool
+    items: dict[str, int]
+    runs: list[Receipt]
+    kit_is_stale: bool
+    """Whether the kit in the task's folder accepts other files than the rules now do."""
+
+
+def validate(file: PathLike, kit: PathLike, *, subtask: str | None = None) -> list[ValidRun]:
+    """The runs in a file, or the InputError that the organisers would get. It needs no gold."""
+    form, path = read_kit(Path(kit).expanduser()), Path(file).expanduser()
+    return [
+        ValidRun(
+            found.subtask,
+            {
+                label: int((found.run.codes == code).sum())
+                for code, label in enumerate(form.subtasks[found.subtask].labels)
+            },
+            int((found.run.codes == INVALID).sum()),
+            found.run.reading,
+        )
+        for found in check(form, file_bytes(path), str(path), subtask)
+    ]
+
+
+def submit_to_task(
+    name: str,
+    path: PathLike,
+    *,
+    team: str | None = None,
+    run: str | None = None,
+    received: str | datetime | None = None,
+    subtask: str | None = None,
+    workspace: PathLike | None = None,
+) -> SubmissionReport:
+    """File a team's file, or all the files in an inbox. Doing it again counts nothing twice.
+
+    A single file that is invalid raises InputError. In an inbox it is listed, and stops no other.
+    """
+    folder, source = TaskFolder.find(Workspace.at(workspace), name), Path(path).expanduser()
+    arrived = now()  # Before any wait for the lock.
+    refused: dict[str, str] = {}
+    passed_over: list[str] = []
+    with folder.locked():
+        task = load_task(folder)
+        check_parts(task)
+        time = read_time(str(received), task.rules.zone) if received else None
+        if source.is_dir():
+            if run:
+                raise InputError(f"--run names one file's run. In an inbox, use {LOG}.csv.")
+            found = deliveries(source, task.rules.zone, Delivery(source, team, time, None, subtask))
+            task, numbers, refused, passed_over = file_all(task, found)
+        else:
+            delivery = Delivery(source, team, time or arrived, run, subtask)
+            task, numbers = file_delivery(task, delivery, file_bytes(source))
+        boards = publish(task)
+    log_boards(task, boards)
+    verdicts = {verdict.number: verdict for verdict in task.verdicts}
+    issued = receipts(task, [verdicts[number] for number in numbers], shown_side(task))
+    return SubmissionReport(issued, refused, passed_over)
+
+
+def withdraw_run(
+    name: str, number: int, *, reason: str = "", workspace: PathLike | None = None
+) -> Receipt:
+    """Take the run with this receipt number, and its repeats, off the boards. It is kept."""
+    folder = TaskFolder.find(Workspace.at(workspace), name)
+    with folder.locked():
+        task = load_task(folder)
+        verdict = next((each for each in task.verdicts if each.number == number), None)
+        if verdict is None:
+            raise InputError(f"{task.name} has no run {number}. `task status` lists the runs.")
+        if verdict.state != "withdrawn":
+            task = task.record(Withdrawn(run=verdict.repeats or number, reason=reason))
+        boards = publish(task)
+    log_boards(task, boards)
+    return receipts(task, [v for v in task.verdicts if v.number == number], shown_side(task))[0]
+
+
+def task_status(
+    name: str, *, private: bool = False, workspace: PathLike | None = None
+) -> TaskStatus:
+    """Every run with its state. Before the close, only `private` gives final scores."""
+    task = load_task(TaskFolder.find(Workspace.at(workspace), name))
+    form = task.folder.kit / FORM_FILE
+    return TaskStatus(
+        task.name,
+        task.rules,
+        task.closed,
+        {subtask: len(items.ids) for subtask, items in task.items.items()},
+        receipts(task, task.verdicts, shown_side(task, private=private)),
+        kit_is_stale=form.is_file() and form.read_bytes() != task.form.text().encode(),
+    )

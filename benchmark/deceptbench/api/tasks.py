@@ -1,0 +1,103 @@
+"""A shared task's results: its boards, the close, amendments and explanations."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.progress import notice
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.reports.board import Board
+from deceptbench.tasks.amending import Move, amendment, moves
+from deceptbench.tasks.boards import boards_of
+from deceptbench.tasks.explaining import Explanation, explain
+from deceptbench.tasks.ledger import Closed
+from deceptbench.tasks.mirroring import log_boards
+from deceptbench.tasks.pages import publish
+from deceptbench.tasks.parts import check_parts, shown_side
+from deceptbench.tasks.task import TaskFolder, load_task
+from deceptbench.tasks.times import now
+
+
+@dataclass(frozen=True)
+class AmendmentReport:
+    changed: int
+    """How many of the kit's ids have another label now, or were dropped."""
+    moves: list[Move]
+    """On the boards that may be shown."""
+    boards: list[Board]
+
+
+def task_boards(
+    name: str, *, private: bool = False, workspace: PathLike | None = None
+) -> list[Board]:
+    """The boards that may be shown: the public share's before the close, the final ones after.
+
+    `private` asks for the final ones before the close. Nothing is written.
+    """
+    task = load_task(TaskFolder.find(Workspace.at(workspace), name))
+    side = shown_side(task, private=private)
+    if side is None:
+        notice(f"{task.name} has no public share, so it has no boards until it is closed.")
+    return boards_of(task, side)
+
+
+def close_task(name: str, *, early: bool = False, workspace: PathLike | None = None) -> list[Board]:
+    """Close a task, then write and log its final boards. Closing again applies edited rules."""
+    folder = TaskFolder.find(Workspace.at(workspace), name)
+    with folder.locked():
+        task = load_task(folder, edited_rules=True)
+        last = [period for period in task.rules.periods() if period.phase.ranked][-1]
+        if not task.closed and not early and last.end and now() < last.end:
+            raise InputError(
+                f"The deadline, {last.phase.deadline}, has not passed, and a close cannot be "
+                "undone. Give --early to close anyway, or look with `task status --private`."
+            )
+        check_parts(task)
+        closes = [fact.event for fact in task.facts if isinstance(fact.event, Closed)]
+        if closes[-1:] != [close := Closed(rules=task.rules)]:
+            task = task.record(close)
+        boards = publish(task)
+    log_boards(task, boards)
+    return boards
+
+
+def amend_task(
+    name: str,
+    *,
+    reason: str,
+    subtask: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    drop: Iterable[str] = (),
+    file: PathLike | None = None,
+    private: bool = False,
+    workspace: PathLike | None = None,
+) -> AmendmentReport:
+    """Correct or drop gold items, by the kit's ids or the organiser's, and rescore.
+
+    `file` is a table of ids with their right labels. The reason stays in the private folder.
+    """
+    folder = TaskFolder.find(Workspace.at(workspace), name)
+    with folder.locked():
+        before = task = load_task(folder)
+        path = Path(file).expanduser() if file else None
+        event = amendment(task, subtask, labels or {}, drop, path, reason)
+        if event.changes:
+            check_parts(task.after(event))
+            publish(task)  # The old boards are kept even if a kill cut their own writing short.
+            task = task.record(event)
+        published = publish(task)
+    log_boards(task, published)
+    side = shown_side(task, private=private)
+    boards = boards_of(task, side)
+    return AmendmentReport(len(event.changes), moves(boards_of(before, side), boards), boards)
+
+
+def explain_team(
+    name: str, team: str, *, private: bool = False, workspace: PathLike | None = None
+) -> Explanation:
+    """How a team's scores arose. The files that reproduce them go into the private folder."""
+    folder = TaskFolder.find(Workspace.at(workspace), name)
+    with folder.locked():
+        task = load_task(folder)
+        return explain(task, team, shown_side(task, private=private))

@@ -1,0 +1,199 @@
+"""`deceptbench task new`, `kit` and `codabench`."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deceptbench.base.errors import InputError
+from deceptbench.base.escaping import one_line
+from deceptbench.cli.options import (
+    Json,
+    Meanings,
+    pairs,
+    print_json,
+    relative,
+    workspace,
+)
+from deceptbench.cli.task_options import TaskName
+
+if TYPE_CHECKING:
+    from deceptbench.api.task_setup import SubtaskReport
+
+_ONLY_SUBTASK = "main"
+_LINES_SHOWN = 5
+
+
+class Metric(StrEnum):
+    accuracy = "accuracy"
+    macro_f1 = "macro_f1"
+    weighted_f1 = "weighted_f1"
+
+
+class Counted(StrEnum):
+    last = "last"
+    first = "first"
+    best = "best"
+    best_public = "best-public"
+
+
+class Missing(StrEnum):
+    zero = "zero"
+    exclude = "exclude"
+
+
+def _files(help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="[SUBTASK=]FILE", help=help)
+    return option
+
+
+def _reading(*names: str, help: str = "Its name, or number from 1.") -> typer.models.OptionInfo:
+    """Messages about a file of labels name its options as `score` has them, so those work too."""
+    option: typer.models.OptionInfo = typer.Option(*names, metavar="VALUE", help=help)
+    return option
+
+
+def new(
+    context: typer.Context,
+    name: TaskName,
+    train: Annotated[list[str] | None, _files("Labelled training texts.")] = None,
+    test: Annotated[list[str] | None, _files("Test texts, with their labels.")] = None,
+    gold: Annotated[list[str] | None, _files("The test labels, if they are apart.")] = None,
+    split: Annotated[list[str] | None, _files("Or one file, to split by group.")] = None,
+    test_share: Annotated[float, typer.Option(help="Of a file that is split.")] = 0.2,
+    title: Annotated[str | None, typer.Option(help="For the kit and the boards.")] = None,
+    metric: Annotated[Metric, typer.Option(help="What ranks.")] = Metric.macro_f1,
+    deadline: Annotated[str | None, typer.Option(help="Such as '2027-03-01 23:59'.")] = None,
+    timezone: Annotated[str, typer.Option(help="Such as Europe/Madrid or AoE.")] = "UTC",
+    max_runs: Annotated[int | None, typer.Option(min=1, help="Per team and subtask.")] = None,
+    counted: Annotated[Counted, typer.Option(help="Which run of a team.")] = Counted.last,
+    missing_subtask: Annotated[Missing, typer.Option(help="Overall.")] = Missing.zero,
+    public_share: Annotated[float, typer.Option(help="Scored openly, such as 0.3.")] = 0,
+    keep_ids: Annotated[bool, typer.Option("--keep-ids", help="Hand out your own ids.")] = False,
+    labels: Annotated[str | None, typer.Option(metavar="A,B,...", help="All labels.")] = None,
+    meanings: Meanings = None,
+    text: Annotated[list[str] | None, _reading("--text", help="A column to hand out.")] = None,
+    label: Annotated[str | None, _reading("--label", "--gold-label-column")] = None,
+    id: Annotated[str | None, _reading("--id", "--gold-id-column")] = None,
+    group: Annotated[str | None, _reading("--group", help="A column, such as the author.")] = None,
+    delimiter: Annotated[
+        str | None, _reading("--delimiter", "--gold-delimiter", help="Default: detected.")
+    ] = None,
+    encoding: Annotated[str | None, _reading("--encoding", help="Default: detected.")] = None,
+    json: Json = False,
+) -> None:
+    """Make a task from your files. Repeat a file option for each subtask.
+
+    Example: deceptbench task new apda --train news=train.csv --test news=test.csv
+    """
+    from deceptbench.api import task_setup as api
+
+    given = _by_subtask({"train": train, "test": test, "gold": gold, "split": split})
+    made = api.new_task(
+        name,
+        {subtask: api.SubtaskFiles(**files) for subtask, files in given.items()},
+        title=title,
+        metric=metric.value,
+        deadline=deadline,
+        timezone=timezone,
+        max_runs=max_runs,
+        counted=counted.value,
+        missing_subtask=missing_subtask.value,
+        public_share=public_share,
+        test_share=test_share,
+        keep_ids=keep_ids,
+        labels=labels.split(",") if labels else None,
+        mapping=pairs(meanings, "--map"),
+        files=api.SourceOptions(id, label, delimiter, encoding, text or (), group),
+        workspace=workspace(context),
+    )
+    if json:
+        print_json(asdict(made))
+        return
+    for subtask, report in made.subtasks.items():
+        print("\n  ".join(map(one_line, _report_lines(subtask, report))))
+    print(f"\nThe rules are in {relative(made.rules)}; check them before you make the kit.")
+    print(f"The gold is in {relative(made.private)}, which git ignores. Back it up.")
+
+
+def _by_subtask(options: dict[str, list[str] | None]) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for role, values in options.items():
+        for value in values or ():
+            subtask, equals, path = value.partition("=")
+            if not equals or Path(value).exists():
+                subtask, path = _ONLY_SUBTASK, value
+            if found[subtask.strip().lower()].setdefault(role, path) != path:
+                raise InputError(f"Two files are --{role} for one subtask. Write SUBTASK=FILE.")
+    if not found:
+        raise InputError("Give --train FILE and --test FILE, or --split FILE.")
+    return found
+
+
+def _report_lines(subtask: str, report: "SubtaskReport") -> list[str]:
+    def where(lines: list[int]) -> str:
+        more = ", ..." if len(lines) > _LINES_SHOWN else ""
+        return f"{len(lines):,} (line {', '.join(map(str, lines[:_LINES_SHOWN]))}{more})"
+
+    sizes = f"{report.training:,} training and {report.test:,} test items"
+    lines = [f"{subtask}: {sizes}; labels {', '.join(report.labels)}"]
+    lines += [f"Read {reading}" for reading in report.read]
+    if report.in_training:
+        lines.append(
+            f"Test texts that are also in training: {where(report.in_training)}. "
+            "The kit leaves those training rows out."
+        )
+    for dataset, found in report.in_manifests.items():
+        lines.append(f"Test texts whose labels anyone can look up in {dataset}: {where(found)}.")
+    if report.repeated_ids:
+        lines.append(f"Repeated test ids: {report.repeated_ids:,}. Each row is scored once.")
+    if report.shared_groups:
+        lines.append(f"Groups in both training and test: {report.shared_groups:,}.")
+    if report.ids_reveal_labels:
+        lines.append("These ids give the labels away, so there will be no kit with them.")
+    return lines
+
+
+def kit(
+    context: typer.Context,
+    name: TaskName,
+    out: Annotated[
+        str | None, typer.Option(metavar="PATH", help="A folder or zip. Default: tasks/TASK/kit.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write what participants get: data, an example run and instructions.
+
+    Example: deceptbench task kit apda --out apda-kit.zip
+    """
+    from deceptbench.api import task_setup as api
+
+    path = api.write_kit(name, out, workspace=workspace(context))
+    if json:
+        print_json({"kit": path})
+    else:
+        print(f"The kit is in {relative(path)}.")
+
+
+def codabench(
+    context: typer.Context,
+    name: TaskName,
+    libraries: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Built for Linux, if you work elsewhere.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write a Codabench bundle that scores with this same code.
+
+    Example: deceptbench task codabench apda
+    """
+    from deceptbench.api import task_setup as api
+
+    path = api.write_codabench(name, libraries=libraries, workspace=workspace(context))
+    if json:
+        print_json({"bundle": path})
+    else:
+        print(f"The bundle is {relative(path)}. It holds gold: upload it only to Codabench.")

@@ -1,0 +1,1 @@
+"""Shared tasks: rules, private gold, received runs, and their boards."""

@@ -1,0 +1,88 @@
+"""Corrections to the gold, and what they do to the boards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from deceptbench.base.errors import InputError
+from deceptbench.reports.board import Board
+from deceptbench.scoring.gold import read_gold
+from deceptbench.scoring.metrics import INVALID
+from deceptbench.tables.table import listed, quoted
+from deceptbench.tasks.items import Items
+from deceptbench.tasks.ledger import Amended
+from deceptbench.tasks.parts import DROPPED, current_gold
+from deceptbench.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Move:
+    board: str
+    team: str
+    old_rank: int
+    rank: int
+    old_score: float
+    score: float
+
+
+def amendment(
+    task: Task,
+    subtask: str | None,
+    labels: Mapping[str, str],
+    drop: Iterable[str],
+    file: Path | None,
+    reason: str,
+) -> Amended:
+    """It holds only what differs from the gold as it stands, so that repeating it does nothing."""
+    asked: list[tuple[str, str | None]] = [*labels.items(), *((name, None) for name in drop)]
+    if subtask is None and len(task.items) > 1:
+        raise InputError(f"Give --subtask: one of {', '.join(task.items)}.")
+    subtask = task.form.subtask(subtask or next(iter(task.items)))
+    items, label_set = task.items[subtask], task.form.expected[subtask].labels
+    if file:
+        gold = read_gold(file, label_set=label_set)
+        if gold.expected.ids is None:
+            raise InputError(f"{file} has no column of ids. Add one, with `id` as its header.")
+        names = [label_set.names[code] for code in gold.codes]
+        asked += zip(gold.expected.ids.to_pylist(), names, strict=True)
+    if not asked:
+        raise InputError("Say what to amend, with --set ID=LABEL, --drop ID or --file FILE.")
+
+    rows_of = _rows_by_id(items)
+    if unknown := [name for name, _ in asked if name.strip() not in rows_of]:
+        raise InputError(f"{subtask} has no test item {listed(unknown)}. Nothing was amended.")
+    wanted: dict[int, int | None] = {}
+    for name, label in asked:
+        code = None if label is None else label_set.code(label)
+        if code == INVALID:
+            raise InputError(f"The label for {quoted(name)} must be {label_set}.")
+        if any(wanted.setdefault(row, code) != code for row in rows_of[name.strip()]):
+            raise InputError(f"{quoted(name)} is amended in two ways. Keep one.")
+    old = current_gold(task, subtask)
+    changes = {
+        items.ids[row]: code
+        for row, code in wanted.items()
+        if old[row] != (DROPPED if code is None else code)
+    }
+    return Amended(subtask=subtask, changes=changes, reason=reason)
+
+
+def _rows_by_id(items: Items) -> dict[str, set[int]]:
+    rows = defaultdict(set)
+    for row, names in enumerate(zip(items.ids, items.own_ids, strict=True)):
+        for name in names:
+            rows[name].add(row)
+    return rows
+
+
+def moves(before: Sequence[Board], after: Sequence[Board]) -> list[Move]:
+    """The rows whose rank or score has changed."""
+    found = []
+    for old, new in zip(before, after, strict=True):
+        earlier = {row.entry.name: (row.standing.rank, row.result.score) for row in old.rows}
+        for row in new.rows:
+            team, place, score = row.entry.name, row.standing.rank, row.result.score
+            if earlier[team] != (place, score):
+                found.append(Move(new.name, team, earlier[team][0], place, earlier[team][1], score))
+    return found

@@ -1,0 +1,42 @@
+"""A task's boards: one per subtask, and the overall one."""
+
+from deceptbench.reports.board import Board, Entry, rank
+from deceptbench.scoring.problems import count
+from deceptbench.tasks.counting import counted_runs, predictions_on
+from deceptbench.tasks.overall import overall_board
+from deceptbench.tasks.parts import DROPPED, Part, Side, current_gold, part_of
+from deceptbench.tasks.rules import COUNTED
+from deceptbench.tasks.task import Task
+
+
+def boards_of(task: Task, side: Side | None) -> list[Board]:
+    if side is None:
+        return []
+    stage = "public share" if side == "public" else "final" if task.closed else "PRIVATE preview"
+    title = f"{task.rules.title}, {stage}"
+    parts = [part_of(task, subtask, side) for subtask in task.items]
+    boards = [_subtask_board(task, part, side, title) for part in parts]
+    if len(boards) > 1:
+        boards.append(overall_board(task, side, title, parts, boards))
+    return boards
+
+
+def _subtask_board(task: Task, part: Part, side: Side, title: str) -> Board:
+    subtask, rules = part.key.dataset, task.rules
+    entries = [
+        Entry(team, predictions_on(task, part, verdict)[None])
+        for team, verdict in counted_runs(task, subtask, side).items()
+    ]
+    notes = [COUNTED[rules.counted]]
+    if rules.counted == "best":
+        notes[0] += " It is chosen on these items, which favours teams with more runs."
+    if side == "final" and rules.public_share:
+        notes.append("The items of the public share are not scored here.")
+    if side == "final":
+        gold = current_gold(task, subtask)
+        dropped = int((gold == DROPPED).sum())
+        if corrected := int((gold != task.items[subtask].gold).sum()) - dropped:
+            notes.append(f"The gold was amended: {count(corrected, 'label')} corrected.")
+        if dropped:
+            notes.append(f"The gold was amended: {count(dropped, 'item')} dropped.")
+    return rank(title, part.key, entries, notes=notes)

@@ -1,0 +1,46 @@
+"""Which of a team's runs counts."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from deceptbench.scoring.metrics import METRICS, Codes, confusion, tally
+from deceptbench.tasks.parts import Part, Side, part_of
+from deceptbench.tasks.task import Task
+from deceptbench.tasks.verdicts import Verdict
+
+
+def predictions_on(task: Task, part: Part, verdict: Verdict) -> Codes:
+    return task.folder.ledger.predictions(verdict.run.predictions)[part.rows]
+
+
+def score_on(task: Task, part: Part, verdict: Verdict) -> float:
+    key = part.key
+    counts = confusion(key.gold, predictions_on(task, part, verdict), len(key.labels))
+    return float(METRICS[key.metric](tally(counts)))
+
+
+def counted_runs(task: Task, subtask: str, side: Side) -> dict[str, Verdict]:
+    """Each team's run on a board. Between equal scores the earlier one stands."""
+    by_team = defaultdict(list)
+    for verdict in sorted(task.verdicts, key=_arrival):
+        # A repeat takes no quota, but does make its run the team's last word again.
+        stands = verdict.run.subtask == subtask and verdict.state in ("accepted", "repeat")
+        if stands and verdict.phase and (verdict.phase.ranked or side == "public"):
+            by_team[verdict.team].append(verdict)
+
+    rule = task.rules.counted
+    if rule in ("first", "last"):
+        chosen = {team: runs[0 if rule == "first" else -1] for team, runs in by_team.items()}
+    else:
+        # A public board chooses by public scores alone: its choice would betray the private ones.
+        part = part_of(task, subtask, "public" if rule == "best-public" else side)
+        chosen = {
+            team: max(runs, key=lambda verdict: round(score_on(task, part, verdict), 12))
+            for team, runs in by_team.items()
+        }
+    numbered = {verdict.number: verdict for verdict in task.verdicts}
+    return {team: numbered[v.repeats or v.number] for team, v in chosen.items()}
+
+
+def _arrival(verdict: Verdict) -> tuple[datetime, int]:
+    return verdict.run.received, verdict.number

@@ -1,0 +1,101 @@
+"""What chance decides: the split, the kit's order and ids, and the public share.
+
+It comes from the operating system and has no seed, which a participant could guess.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from deceptbench.base.errors import InputError
+from deceptbench.corpora.folds import assign_folds, connected
+from deceptbench.tasks.items import Items, Texts
+from deceptbench.tasks.sources import Row
+
+_chance = secrets.SystemRandom()
+
+
+def split(rows: Sequence[Row], test_share: float) -> tuple[list[Row], list[Row]]:
+    """Training and test rows. Groups and copies stay together, and labels are spread evenly."""
+    share = Fraction(test_share).limit_denominator(20) if 0 < test_share < 1 else Fraction()
+    if not 0 < share < 1:
+        raise InputError(f"--test-share must be from 0.05 to 0.95, and is {test_share}.")
+    names = [""] * len(rows)
+    for unit in _units([("", row) for row in rows]):
+        name = secrets.token_hex(8)
+        for place in unit:
+            names[place] = name
+    folds = assign_folds(names, [row.label for row in rows], share.denominator)
+    tested = _chance.sample(range(share.denominator), share.numerator)
+    return (
+        [row for row, fold in zip(rows, folds, strict=True) if fold not in tested],
+        [row for row, fold in zip(rows, folds, strict=True) if fold in tested],
+    )
+
+
+def shuffled(rows: Sequence[Row], *, keep_ids: bool = False) -> list[Row]:
+    """Rows that share a kept id stay in their order, by which a run tells them apart."""
+    mixed = _chance.sample(rows, len(rows))
+    if not keep_ids:
+        return mixed
+    waiting = defaultdict(list)
+    for row in reversed(rows):
+        waiting[row.id].append(row)
+    return [waiting[row.id].pop() for row in mixed]
+
+
+def draw_items(
+    tests: Mapping[str, Sequence[Row]], labels: Mapping[str, tuple[str, ...]], *, keep_ids: bool
+) -> dict[str, Items]:
+    """Each subtask's items, in the order given."""
+    everything = [(name, row) for name, rows in tests.items() for row in rows]
+    units = _units(everything)
+    _chance.shuffle(units)
+    numbers, draws = [0] * len(everything), [0.0] * len(everything)
+    passed = dict.fromkeys(tests, 0)
+    for number, unit in enumerate(units):
+        # The share of a subtask that comes before the unit, so that any share is met closely.
+        home = everything[unit[0]][0]
+        draw = passed[home] / len(tests[home])
+        for place in unit:
+            numbers[place], draws[place] = number, draw
+            passed[everything[place][0]] += 1
+    # The letter keeps an id text in a spreadsheet.
+    fresh = [f"i{n:012x}" for n in _chance.sample(range(16**12), len(everything))]
+
+    items, start = {}, 0
+    for name, rows in tests.items():
+        own = slice(start, start := start + len(rows))
+        own_ids = [row.id or f"line {row.line}" for row in rows]
+        items[name] = Items(
+            secret=secrets.token_hex(16),
+            labels=labels[name],
+            ids=own_ids if keep_ids else fresh[own],
+            own_ids=own_ids,
+            gold=[labels[name].index(row.label) for row in rows],
+            units=numbers[own],
+            draws=draws[own],
+        )
+    return items
+
+
+def kit_texts(training: Sequence[Row], test: Sequence[Row], ids: Sequence[str]) -> Texts:
+    """Training groups get numbers in place of names. Test items get no group, which could tell."""
+    groups: dict[str, str] = {}
+    rows = []
+    for row in shuffled(training):
+        rows.append(row.fields | {"label": row.label})
+        if row.group:
+            rows[-1]["group"] = groups.setdefault(row.group, f"g{len(groups) + 1}")
+    tested = [{"id": name} | row.fields for name, row in zip(ids, test, strict=True)]
+    return Texts(training=rows, test=tested)
+
+
+def _units(rows: Sequence[tuple[str, Row]]) -> list[list[int]]:
+    """Groups and texts join rows across subtasks, and ids only within one."""
+    return connected(
+        [row.group for _, row in rows],
+        [row.wording for _, row in rows],
+        [row.id and (subtask, row.id) for subtask, row in rows],
+    )

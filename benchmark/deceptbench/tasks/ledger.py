@@ -1,0 +1,106 @@
+"""All that has happened to a task, as numbered facts that are never changed.
+
+A fact is one file, written in one step after all that it refers to. So a kill leaves either the
+whole fact or none of it.
+"""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import AwareDatetime, Field
+
+from deceptbench.base.files import write_atomic
+from deceptbench.base.hashing import digest
+from deceptbench.scoring.metrics import Codes
+from deceptbench.tasks.rules import Rules
+from deceptbench.tasks.stored import Stored, lost, read_stored
+
+
+class Received(Stored):
+    kind: Literal["run"] = "run"
+    team: str
+    subtask: str
+    name: str
+    received: AwareDatetime
+    file: str
+    member: str | None
+    sha256: str
+    """Of the original bytes."""
+    predictions: str
+    """The SHA-256 of the label codes as they were read, in the kit's order."""
+    public_share: float
+
+
+class Withdrawn(Stored):
+    kind: Literal["withdrawal"] = "withdrawal"
+    run: int
+    reason: str
+
+
+class Amended(Stored):
+    kind: Literal["amendment"] = "amendment"
+    subtask: str
+    changes: dict[str, int | None]
+    """For an id of the kit, its right label's code, or None to drop it."""
+    reason: str
+
+
+class Closed(Stored):
+    kind: Literal["close"] = "close"
+    rules: Rules
+
+
+Event = Received | Withdrawn | Amended | Closed
+
+
+class Fact(Stored):
+    format: Literal[1] = 1
+    number: int
+    filed: AwareDatetime
+    event: Annotated[Event, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Writers hold the task's lock. Readers need none."""
+
+    folder: Path
+
+    def facts(self) -> tuple[Fact, ...]:
+        names = [path.stem for path in (self.folder / "facts").glob("*.json")]
+        last = max((int(name) for name in names if name.isdecimal()), default=0)
+        return tuple(read_stored(Fact, self._path(number)) for number in range(1, last + 1))
+
+    def append(self, fact: Fact) -> None:
+        write_atomic(self._path(fact.number), fact.model_dump_json(indent=1) + "\n")
+
+    def keep(self, content: bytes) -> str:
+        """Store bytes under their SHA-256. No name that a team chose is ever part of a path."""
+        name = digest(content, 64)
+        write_atomic(self.kept(name), content)
+        return name
+
+    def kept(self, sha256: str) -> Path:
+        return self.folder / "files" / sha256
+
+    def keep_predictions(self, codes: Codes) -> str:
+        return self.keep(_npy(codes))
+
+    def predictions(self, sha256: str) -> Codes:
+        path = self.kept(sha256)
+        content = path.read_bytes() if path.is_file() else b""
+        if digest(content, 64) != sha256:
+            raise lost(path, "is missing or damaged")
+        return np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
+
+    def _path(self, number: int) -> Path:
+        return self.folder / "facts" / f"{number:06}.json"
+
+
+def _npy(codes: Codes) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, codes.astype("<i2"), allow_pickle=False)
+    return buffer.getvalue()

@@ -1,0 +1,165 @@
+"""The organiser's training and test files, read into labelled rows."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from deceptbench.base.errors import InputError
+from deceptbench.corpora.item import canonical, duplicate_key
+from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, headings, titles
+from deceptbench.scoring.expected import Expected
+from deceptbench.scoring.gold import Gold, read_gold
+from deceptbench.scoring.labels import LabelSet
+from deceptbench.scoring.metrics import Codes
+from deceptbench.scoring.runs import RunOptions, read_run
+from deceptbench.tables.read import read_table
+from deceptbench.tables.table import Table, column_key
+
+_GROUP_NAMES = {"group", "groupid", "author", "authorid", "user", "userid"}
+
+
+@dataclass(frozen=True)
+class SourceOptions(FileOptions):
+    text_columns: Sequence[str] = ()
+    """All that participants get of an item. No other column reaches the kit."""
+    group_column: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    id: str | None
+    fields: dict[str, str]
+    label: str
+    group: str | None
+
+    @cached_property
+    def wording(self) -> str | None:
+        """Equal for rows whose texts differ only in case, spacing or punctuation."""
+        return "\t".join(map(duplicate_key, self.fields.values())).strip() or None
+
+
+@dataclass(frozen=True)
+class Source:
+    rows: list[Row]
+    labels: LabelSet
+    reading: str
+
+
+def read_source(
+    path: Path, options: SourceOptions, labels: LabelSet | None, gold_file: Path | None = None
+) -> Source:
+    """The labels are in the file itself, or in `gold_file` under the same ids."""
+    table = read_table(
+        path,
+        encoding=options.encoding,
+        delimiter=options.delimiter,
+        is_header=lambda row: headings(row, options.id_column, options.label_column) > 0 or None,
+    )
+    columns = columns_of(table)
+    if gold_file:
+        gold = read_gold(gold_file, _by_name(options), label_set=labels)
+        ids, answers = _ids_for(gold.expected, columns, options), None
+        codes = _in_order_of(table, ids, gold)
+    else:
+        gold = read_gold(path, options, label_set=labels)
+        assert gold.reading is not None and gold.reading.rows == len(table)
+        ids = next((c for c in columns if c.title == gold.reading.id_column), None)
+        answers = next(c for c in columns if c.title == gold.reading.label_column)
+        codes = gold.codes
+    labels = gold.expected.labels
+    groups = _group_column(table, columns, options)
+    texts = _text_columns(table, [c for c in columns if c not in (answers, groups)], ids, options)
+    ids = None if ids in texts else ids
+
+    names = [column.name or column.title for column in texts] if len(texts) > 1 else ["text"]
+    cells = [column.cells.to_pylist() for column in texts]
+    own_ids, own_groups = (c.bare.to_pylist() if c else [""] * len(table) for c in (ids, groups))
+    rows = [
+        Row(
+            table.line(row),
+            own_ids[row] or None,
+            {name: canonical(own[row]) for name, own in zip(names, cells, strict=False)},
+            labels.names[code],
+            own_groups[row].casefold() or None,
+        )
+        for row, code in enumerate(codes)
+    ]
+    used = {"texts": texts, "labels": [answers], "ids": [ids], "groups": [groups]}
+    parts = [
+        f"{role} from {', '.join(column.title for column in own if column)}"
+        for role, own in used.items()
+        if any(own)
+    ]
+    parts += [f"labels from {gold_file}"] if gold_file else []
+    parts += [f"encoding guessed as {table.encoding}"] if table.encoding else []
+    return Source(rows, labels, f"{table.name}: {len(rows):,} rows, {', '.join(parts)}.")
+
+
+def _by_name(options: SourceOptions) -> FileOptions:
+    """For a gold file of its own, whose columns stand elsewhere than the test file's."""
+    given = (options.id_column, options.label_column)
+    return FileOptions(*(None if not name or name.isdecimal() else name for name in given))
+
+
+def _in_order_of(table: Table, ids: Column | None, gold: Gold) -> Codes:
+    """The gold is matched to the test file as a run is to the gold."""
+    labels = gold.expected.labels
+    columns = {"label": [labels.names[code] for code in gold.codes]}
+    if gold.expected.ids is not None:
+        columns["id"] = gold.expected.ids.to_pylist()
+    expected = Expected(table.name, labels, len(table), ids.bare if ids else None)
+    options = RunOptions(by_position="id" not in columns)
+    return read_run(json.dumps(columns).encode(), expected, options, name=gold.expected.name).codes
+
+
+def _ids_for(gold: Expected, columns: list[Column], options: SourceOptions) -> Column | None:
+    """The column with the ids of a separate gold file. None if neither file has ids."""
+    table = columns[0].table
+    if options.id_column:
+        return columns[table.index(options.id_column)]
+    if gold.ids is None:
+        return None
+    known = set(gold.ids.to_pylist())
+    best = max(columns, key=lambda column: len(known.intersection(column.sample)))
+    if known.isdisjoint(best.sample):
+        raise InputError(f"{table.name} has none of the ids in {gold.name}. Are they a pair?")
+    return best
+
+
+def _group_column(table: Table, columns: list[Column], options: SourceOptions) -> Column | None:
+    if options.group_column:
+        return columns[table.index(options.group_column)]
+    return next((column for column in columns if column_key(column.name) in _GROUP_NAMES), None)
+
+
+def _text_columns(
+    table: Table, columns: list[Column], ids: Column | None, options: SourceOptions
+) -> list[Column]:
+    """A second column of prose may be an annotator's reasons, so it is never guessed which."""
+    if options.text_columns:
+        places = [table.index(name) for name in options.text_columns]
+        chosen = [column for column in columns if column.place in places]
+        if len(chosen) < len(set(places)):
+            raise InputError(f"{table.name}: --text names the column of labels or groups.")
+        if len(chosen) > 1 and {"id", "label", "group"} & {column.name for column in chosen}:
+            raise InputError(f"{table.name}: rename the texts called id, label or group.")
+        return chosen
+    found = (
+        [column for column in columns if column_key(column.name) == "text"]
+        or [column for column in columns if column.role is Role.TEXT and _is_prose(column)]
+        or [c for c in columns if c is not ids and c.role is not Role.REMARK and _is_prose(c)]
+    )
+    if len(found) > 1:
+        raise InputError(
+            f"{table.name}: the texts could be in {titles(found)}. "
+            "Name each column that participants are to get with --text."
+        )
+    return found
+
+
+def _is_prose(column: Column) -> bool:
+    wordy = sum(" " in cell or not cell.isascii() for cell in column.sample)
+    return 2 * wordy > len(column.sample) and column.variety > 0.25
