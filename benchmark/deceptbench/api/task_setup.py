@@ -120,6 +120,8 @@ def new_task(
         )
         for subtask, own in zip(rules.subtasks, subtasks.values(), strict=True)
     }
+    if files and files.group_column and not any(r.group for d in data.values() for r in d.test):
+        raise InputError(f"No test file has a column {quoted(files.group_column)} for --group.")
     tests = {own: drawing.shuffled(data[own].test, keep_ids=keep_ids) for own in data}
     label_names = {own: data[own].labels.names for own in data}
     task = Task(folder, rules, drawing.draw_items(tests, label_names, keep_ids=keep_ids), ())
@@ -185,7 +187,7 @@ def _read(
 ) -> _Data:
     train, test, gold, whole = (path and Path(path).expanduser() for path in vars(files).values())
     if whole and not (train or test):
-        sources = [read_source(whole, options, labels, gold or None)]
+        sources = [read_source(whole, options, labels, gold or None, to_split=True)]
         training, tested = drawing.split(sources[0].rows, test_share)
     elif test and not whole:
         sources = [read_source(train, options, labels)] if train else []

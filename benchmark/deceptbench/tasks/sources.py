@@ -25,6 +25,7 @@ class SourceOptions(FileOptions):
     text_columns: Sequence[str] = ()
     """All that participants get of an item. No other column reaches the kit."""
     group_column: str | None = None
+    """A file to split must have it. Other files use it if they have it."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,12 @@ class Source:
 
 
 def read_source(
-    path: Path, options: SourceOptions, labels: LabelSet | None, gold_file: Path | None = None
+    path: Path,
+    options: SourceOptions,
+    labels: LabelSet | None,
+    gold_file: Path | None = None,
+    *,
+    to_split: bool = False,
 ) -> Source:
     """The labels are in the file itself, or in `gold_file` under the same ids."""
     table = read_table(
@@ -70,7 +76,7 @@ def read_source(
         answers = next(c for c in columns if c.title == gold.reading.label_column)
         codes = gold.codes
     labels = gold.expected.labels
-    groups = _group_column(table, columns, options)
+    groups = _group_column(table, columns, options.group_column, to_split)
     texts = _text_columns(table, [c for c in columns if c not in (answers, groups)], ids, options)
     ids = None if ids in texts else ids
 
@@ -129,9 +135,12 @@ def _ids_for(gold: Expected, columns: list[Column], options: SourceOptions) -> C
     return best
 
 
-def _group_column(table: Table, columns: list[Column], options: SourceOptions) -> Column | None:
-    if options.group_column:
-        return columns[table.index(options.group_column)]
+def _group_column(
+    table: Table, columns: list[Column], named: str | None, required: bool
+) -> Column | None:
+    keys = {column_key(column.name) for column in columns}
+    if named and (required or named.isdecimal() or column_key(named) in keys):
+        return columns[table.index(named)]
     return next((column for column in columns if column_key(column.name) in _GROUP_NAMES), None)
 
 

@@ -1,0 +1,71 @@
+import os
+import re
+import shlex
+import tomllib
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from deceptbench.base.workspace import Workspace
+from deceptbench.tasks.rules import Rules
+from deceptbench.tracking.connection import connect
+from deceptbench.tracking.destination import Destination
+from organising import corpus, kit_run, read_lines, write_csv
+
+PAGE = (Path(__file__).parents[2] / "docs" / "organisers.md").read_text("utf-8")
+KIT = Path("tasks/apda/kit")
+
+
+def commands():
+    section = PAGE.split("## Walk-through")[1].split("\n## ")[0]
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).replace("\\\n", "")
+    return [shlex.split(line)[1:] for line in blocks.splitlines()]
+
+
+def fill_inbox():
+    runs = [("UPV", "news", 0), ("UPV", "twitter", 0), ("Qatar", "news", 0), ("Late", "news", 0)]
+    for team, subtask, errors in runs:
+        path = write_csv(f"inbox/{team}/{subtask}.csv", kit_run(KIT, subtask, errors))
+        day = "07-01" if team == "Late" else "06-20"
+        os.utime(path, (0, datetime.fromisoformat(f"2026-{day} 12:00Z").timestamp()))
+
+
+def test_the_walk_through_ends_in_the_final_table(cli, real_mlflow):
+    write_csv("news-train.csv", corpus("news", range(1000, 1040)))
+    write_csv("news-test.csv", corpus("news", range(60)))
+    header, *tweets = corpus("twitter", range(240))
+    authored = [(*row, f"user{n // 3}") for n, row in enumerate(tweets)]
+    write_csv("tweets.csv", [(*header, "author"), *authored])
+
+    assert len(commands()) == 12
+    for command in commands():
+        if "inbox" in command:
+            fill_inbox()
+        done = cli(*command)
+        assert done.status == 0, (command, done.err)
+    assert len(read_lines(KIT / "twitter/test.jsonl")) == 60
+
+    table = Path("leaderboards/tasks/apda/overall.md").read_text("utf-8")
+    assert re.findall(r"^\|\s+(\d) \|.*?\|\W+(\w+)", table, re.MULTILINE) == [
+        ("1", "UPV"),
+        ("2", "Qatar"),
+    ]
+    explained = cli("task", "explain", "apda", "UPV", "--json").json
+    for derivation, result in zip(explained["derivations"], explained["results"], strict=False):
+        again = cli(*shlex.split(derivation["command"])[1:], "--json").json
+        assert again["macro_f1"] == pytest.approx(result["macro_f1"], abs=1e-12)
+
+    with connect(Destination.of(Workspace.at())) as client:
+        overall = client.get_experiment_by_name("deceptbench/tasks/apda/overall")
+        runs = client.search_runs([overall.experiment_id])
+        assert {run.info.run_name: run.data.metrics["rank"] for run in runs} == {
+            "UPV": 1,
+            "Qatar": 2,
+        }
+        assert not any(client.list_artifacts(run.info.run_id) for run in runs)
+
+
+def test_the_pages_rules_are_valid():
+    rules = Rules.model_validate(tomllib.loads(re.search(r"```toml\n(.*?)```", PAGE, re.S)[1]))
+    assert str(rules.periods()[1].end) == "2026-07-01 12:00:00+00:00"
