@@ -8,6 +8,7 @@ from pathlib import Path
 
 from deceptbench.base.errors import InputError, UnavailableError, unknown_name
 from deceptbench.base.escaping import file_name
+from deceptbench.base.hashing import digest
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace, mirror
 from deceptbench.corpora.catalog import Catalog
@@ -51,7 +52,7 @@ def reproduce(
     names = _dataset_names(catalog, datasets)
     folder = place.root / "reproductions" / chosen.name
     if parts or names:
-        folder /= file_name("_".join([*parts, *names]))
+        folder /= _folder_name("_".join([*parts, *names]))
     parts, names = parts or list(chosen.parts), names or list(chosen.datasets)
     dictionary, unlabelled = _dictionary(chosen, liwc), _test_files(catalog, parts, test_files)
     corpora, lacking = _load(catalog, names)
@@ -82,6 +83,12 @@ def _paper(name: str) -> Paper:
     if name.strip().lower() not in PAPERS:
         raise unknown_name("paper", name, PAPERS, "deceptbench reproduce --help")
     return PAPERS[name.strip().lower()]
+
+
+def _folder_name(choice: str) -> str:
+    """A long choice is cut short, and must still not share its folder with another."""
+    stem = file_name(choice)
+    return stem if stem == choice else f"{stem}-{digest(choice, 6)}"
 
 
 def _dataset_names(catalog: Catalog, patterns: str | Iterable[str]) -> list[str]:

@@ -36,7 +36,7 @@ def test_the_papers_ten_rates_are_all_in_our_inventory():
 
 def test_without_the_corpus_only_published_figures_stand():
     study = reproduce("russian", datasets=BANK)
-    assert "needs corpus" in study.table(f"table-3-{BANK}").title
+    assert study.table(f"table-3-{BANK}").values == [{"missing": "needs corpus"}]
     rows = study.table("accuracy").values
     assert [row["published"] for row in rows] == [0.683, 0.733, 0.633, None]
     assert {row["missing"] for row in rows} == {"needs corpus"}
@@ -74,5 +74,5 @@ def test_the_tables_hold_scipys_figures(mirror):
         values = rates[row["rate"]]
         expected = stats.ttest_ind(values[lied], values[~lied])
         assert (row["t"], row["p"]) == pytest.approx(tuple(expected))
-        assert row["more in"] == ("deceptive" if expected.statistic > 0 else "truthful")
+        assert row["our side"] == ("deceptive" if expected.statistic > 0 else "truthful")
         assert frequent[row["rate"]]["variation %"] <= 50

@@ -27,6 +27,7 @@ from deceptbench.studies.papers.paper import Exhibits, Paper, published
 from deceptbench.studies.papers.score_tables import LEAK_FREE, absent_table, filled, score_table
 
 _SPLIT = PaperProtocol(test_share=0.3, paired=True)
+_TENTHS, _HUNDREDTHS = "{:z.1f}".format, "{:z.2f}".format
 _INITIALS = {"men": ("m", "м"), "women": ("f", "w", "ж")}
 _NO_GENDER = Absent(
     "needs gender",
@@ -86,17 +87,17 @@ def _screening_tables(
 
 def _frequent_rates(name: str, title: str, screening: Screening) -> Table:
     sources = {
-        "% of truthful": ("frequency", "frequency_truthful", ".1f"),
-        "% of deceptive": ("frequency", "frequency_deceptive", ".1f"),
-        "difference %": ("frequency", "difference", "+.1f"),
-        "variation %": ("variation", "variation", ".1f"),
-        "normality p": ("normality", "p", ".3f"),
+        "truthful texts %": ("frequency", "frequency_truthful", _TENTHS),
+        "deceptive texts %": ("frequency", "frequency_deceptive", _TENTHS),
+        "difference %": ("frequency", "difference", "{:+z.1f}".format),
+        "variation %": ("variation", "variation", _TENTHS),
+        "normality p": ("normality", "p", _p_value),
     }
     rates = list(screening.stages["variation"])
     notes = [
         f"Of {len(screening.stages['frequency'])} rates, these {len(rates)} are frequent enough, "
-        f"and {len(screening.stages['student'])} are kept. The difference is that of the deceptive "
-        "mean from the truthful one.",
+        f"and {len(screening.stages['student'])} are kept. The first two figures are the texts "
+        "that have it. The difference is that of the deceptive mean from the truthful one.",
         *(f"The {stage} stage is waived: {why}." for stage, why in screening.waived.items()),
     ]
     return _rate_table(name, title, screening, rates, sources, {}, notes)
@@ -104,22 +105,22 @@ def _frequent_rates(name: str, title: str, screening: Screening) -> Table:
 
 def _t_tests(name: str, title: str, screening: Screening) -> Table:
     sources = {
-        "deceptive mean": ("student", "mean_deceptive", ".2f"),
-        "truthful mean": ("student", "mean_truthful", ".2f"),
-        "t": ("student", "t", ".2f"),
-        "p": ("student", "p", ".3f"),
+        "deceptive mean": ("student", "mean_deceptive", _HUNDREDTHS),
+        "truthful mean": ("student", "mean_truthful", _HUNDREDTHS),
+        "t": ("student", "t", _HUNDREDTHS),
+        "p": ("student", "p", _p_value),
     }
     printed = published("russian")["table-3"]
     rates = list(dict.fromkeys([*screening.stages["student"], *printed]))
     times = Counter(rate for fold in screening.folds for rate in fold)
     words = {
-        "more in": [_side(screening.figure("frequency", rate, "difference")) for rate in rates],
+        "our side": [_side(screening.figure("frequency", rate, "difference")) for rate in rates],
         "paper's side": [printed.get(rate, "") for rate in rates],
         LEAK_FREE: [f"{times[rate]} of {len(screening.folds)}" for rate in rates],
     }
     note = (
-        "Our survivors, then the rest of the paper's ten, each with the class that has more of it "
-        "in the paper's corpus. “leak-free” counts the training sides on which the rate survives. "
+        "Our survivors, then the rest of the paper's ten. A side is the class with the higher "
+        "mean. “leak-free” counts the folds in whose training texts the rate survives. "
         "Student's t treats texts as independent, and p is not corrected for the number of tests."
     )
     return _rate_table(name, title, screening, rates, sources, words, [note])
@@ -130,7 +131,7 @@ def _rate_table(
     title: str,
     screening: Screening,
     rates: list[str],
-    sources: Mapping[str, tuple[str, str, str]],
+    sources: Mapping[str, tuple[str, str, Callable[[float], str]]],
     words: Mapping[str, list[str]],
     notes: list[str],
 ) -> Table:
@@ -140,11 +141,15 @@ def _rate_table(
     values: dict[str, list[Any]] = dict(named)
     for head, (stage, figure, form) in sources.items():
         values[head] = [screening.figure(stage, rate, figure) for rate in rates]
-        columns.append(Column(head, ["" if v is None else format(v, form) for v in values[head]]))
+        columns.append(Column(head, ["" if v is None else form(v) for v in values[head]]))
     columns += [Column(head, cells, numeric=False) for head, cells in words.items()]
     values |= words
     rows = [dict(zip(values, line, strict=True)) for line in zip(*values.values(), strict=True)]
     return Table(name, title, filled(columns), rows, notes)
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _side(difference: float | None) -> str:

@@ -50,7 +50,8 @@ def _dot(axes: Any, series: str, mark: Mark) -> Any:
     place = _SERIES.index(series)
     if series == SHUFFLED and mark.interval:
         ends = [100 * end for end in mark.interval]
-        return axes.plot(ends, [mark.at] * 2, color=COLOURS[place], alpha=0.35, linewidth=7)[0]
+        band = {"alpha": 0.35, "linewidth": 7, "solid_capstyle": "butt"}
+        return axes.plot(ends, [mark.at] * 2, color=COLOURS[place], **band)[0]
     style = {"color": COLOURS[place], "marker": "osD^"[place], "markersize": 5, "linestyle": "none"}
     return axes.plot(100 * mark.value, mark.at, zorder=3, **style)[0]
 

@@ -107,7 +107,8 @@ def class_table(
 
 
 def absent_table(name: str, title: str, why: Absent) -> Table:
-    return Table(name, f"{title} ({why.cell})", [], notes=[why.note] if why.note else [])
+    column = Column("missing", [why.cell], numeric=False)
+    return Table(name, title, [column], notes=[why.note] if why.note else [])
 
 
 def filled(columns: Iterable[Column]) -> list[Column]:
@@ -122,7 +123,7 @@ def count_cell(count: float | None, sign: str = "") -> str:
     """A count, or a mean of counts."""
     if count is None:
         return ""
-    return f"{count:{sign},}" if isinstance(count, int) else f"{count:{sign}z,.1f}"
+    return f"{count:{sign}z,.{0 if isinstance(count, int) else 1}f}"
 
 
 def difference(first: float | None, second: float | None) -> float | None:
