@@ -1,4 +1,7 @@
 import json
+from pathlib import Path
+
+from made_corpora import made_items
 
 
 def test_a_shortcut_is_a_finding_and_the_status_is_0(cli):
@@ -15,3 +18,17 @@ def test_leakage_is_a_fault_and_the_status_is_1(cli, mirror):
     [sets] = [check["sets"] for check in audit["checks"] if check["verdict"] == "fault"]
     assert sum(map(len, sets)) == 9
     assert all(len({member["fold"] for member in members}) > 1 for members in sets)
+
+
+def test_a_users_own_ids_and_order_are_audited_as_when_it_was_added(cli):
+    items = sorted(made_items(), key=lambda item: item.label)
+    lines = [f"{item.label[0]}{row},{item.text},{item.label}" for row, item in enumerate(items)]
+    Path("own.csv").write_text("\n".join(["id,text,label", *lines]))
+    cli("datasets", "add", "own", "own.csv", "--text", "text", "--label", "label")
+    [audit] = cli("audit", "-d", "own", "--json").json["audits"]
+    assert [c["check"] for c in audit["checks"] if c["verdict"] != "ok"] == ["id", "row order"]
+    assert audit["statements"] == cli("datasets", "show", "own", "--json").json["audit"]
+
+    Path("datasets/own/rows.v1.tsv").write_text("damaged")
+    done = cli("audit", "-d", "own")
+    assert done.status == 2 and "does not account for the rows" in done.err

@@ -8,6 +8,7 @@ from deceptbench.api.systems import Systems, select_systems
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
+from deceptbench.studies.audit.ledger import kept_upstream
 from deceptbench.studies.audit.report import Audit, audit_corpus
 from deceptbench.studies.audit.shuffles import system_checks
 from deceptbench.studies.trials import Lab
@@ -31,6 +32,6 @@ def audit(
         notice(f"Not audited: {reason}")
     audits = []
     for corpus in corpora:
-        found = audit_corpus(corpus)
+        found = audit_corpus(corpus, kept_upstream(lab.workspace, corpus))
         audits.append(replace(found, checks=(*found.checks, *system_checks(lab, corpus, chosen))))
     return audits

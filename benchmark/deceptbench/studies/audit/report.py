@@ -74,13 +74,12 @@ class Audit:
 def audit_corpus(corpus: Corpus, upstream: Upstream | None = None) -> Audit:
     """Check the data. Ids and row order are those of `upstream`, or else of the manifest."""
     dataset = corpus.dataset
-    ids: Sequence[str] = dataset.manifest.ids
-    row_numbers: Sequence[int] = range(len(ids))
+    ids = row_numbers = None
     if upstream is not None:
         places = _places(corpus, upstream)
         numbers = range(len(places)) if upstream.row_numbers is None else upstream.row_numbers
         row_numbers = [numbers[place] for place in places]
-        ids = ids if upstream.ids is None else [upstream.ids[place] for place in places]
+        ids = None if upstream.ids is None else [upstream.ids[place] for place in places]
     checks = (*leakage_checks(corpus), *shortcut_checks(corpus, ids, row_numbers))
     return Audit(dataset.name, dataset.signature, checks)
 

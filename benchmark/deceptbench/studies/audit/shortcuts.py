@@ -17,11 +17,15 @@ from deceptbench.studies.audit.cues import Cues, formatting_cues, id_cues, lengt
 _MOST_TRAINING_TEXTS = 20_000
 
 
-def shortcut_checks(corpus: Corpus, ids: Sequence[str], row_numbers: Sequence[int]) -> list[Check]:
-    dataset = corpus.dataset
+def shortcut_checks(
+    corpus: Corpus, ids: Sequence[str] | None, row_numbers: Sequence[int] | None
+) -> list[Check]:
+    """Without upstream ids or row numbers, the manifest's are checked, under other names."""
+    dataset, opaque = corpus.dataset, corpus.dataset.manifest.ids
+    order = order_cues(row_numbers or range(len(opaque)))
     return [
-        _probe(dataset, "id", id_cues(ids)),
-        _probe(dataset, "row order", order_cues(row_numbers)),
+        _probe(dataset, "id" if ids else "opaque id", id_cues(ids or opaque)),
+        _probe(dataset, "row order" if row_numbers else "manifest order", order),
         _probe(dataset, "length", length_cues(corpus.texts), "{label} texts have more {cue}"),
         _probe(
             dataset,
