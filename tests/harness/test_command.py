@@ -37,7 +37,14 @@ def test_predictions_are_matched_by_id_or_else_by_position(output):
 
 @pytest.mark.parametrize(
     "output",
-    ["yes\nno\n", "test-1,yes\ntest-1,no\ntest-2,no\n", "1\n0\n0\n", "yes\nno\nmaybe\n", ""],
+    [
+        "yes\nno\n",
+        "test-1,yes\ntest-1,no\ntest-2,no\n",
+        "1\n0\n0\n",
+        "id,label\ntest_3,no\ntest_1,yes\ntest_2,no\n",
+        "yes\nno\nmaybe\n",
+        "",
+    ],
 )
 def test_predictions_that_do_not_cover_the_test_file_are_refused(output):
     with pytest.raises(CommandError):

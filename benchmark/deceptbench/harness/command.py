@@ -8,14 +8,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from deceptbench.base.errors import DeceptbenchError, InputError
 from deceptbench.base.escaping import one_line
-from deceptbench.harness.command_files import FORMATS, Format, write_items
 from deceptbench.harness.processes import run_program
+from deceptbench.tables.writing import Columns, arff_text, csv_text, jsonl_text
+
+Format = Literal["csv", "jsonl", "arff"]
+FORMATS = get_args(Format)
 
 _PLACEHOLDER = re.compile(r"\{(train|test|predictions)\}")
+_LIKE_AN_ID = re.compile(rb"\b(test|train)[-_ ]?\d", re.IGNORECASE)
 _KEPT_BYTES = 2**20
 
 
@@ -74,8 +78,8 @@ class Command:
         with TemporaryDirectory(prefix="command-") as name:
             folder = Path(name)
             paths = {part: folder / f"{part}.{self.format}" for part in ("train", "test")}
-            write_items(paths["train"], self.format, self.training_, self.classes_)
-            write_items(paths["test"], self.format, {"id": ids, "text": texts}, self.classes_)
+            paths["train"].write_bytes(self._text(self.training_).encode())
+            paths["test"].write_bytes(self._text({"id": ids, "text": texts}).encode())
             paths["predictions"] = folder / "predictions"
             arguments = self._filled(paths)
             to_file = any("{predictions}" in str(argument) for argument in self.arguments)
@@ -87,6 +91,11 @@ class Command:
                 for part in ("stdout", "stderr", "predictions"):
                     error.add_note(f"--- {part}\n{_end_of(folder / part)}")
                 raise
+
+    def _text(self, columns: Columns) -> str:
+        if self.format == "arff":  # WEKA would learn from the ids and groups too.
+            return arff_text(columns, ["text"], self.classes_)
+        return csv_text(columns) if self.format == "csv" else jsonl_text(columns)
 
     def _filled(self, paths: Mapping[str, Path]) -> list[str]:
         filled = []
@@ -128,13 +137,17 @@ class Command:
         expected = Expected("the test file", labels, len(ids), None, stand_ins=(strings(ids),))
         options = RunOptions(mapping=self.mapping, invalid=self.invalid)
         try:
-            run = read_run(path, expected, options, name="its predictions")
+            run = read_run(path, expected, options, name="Its output")
         except InputError as error:
             raise CommandError(
                 f"{error}\n    (A Command takes `mapping=` for --map and `invalid=` for --invalid.)"
                 if "--" in str(error)
                 else str(error)
             ) from None
+        if run.reading.id_column is None and _LIKE_AN_ID.search(path.read_bytes()):
+            raise CommandError(
+                "Its output has ids that are not the test file's. Copy them as they are."
+            )
         return [self.classes_[code] if code >= 0 else None for code in run.codes.tolist()]
 
 

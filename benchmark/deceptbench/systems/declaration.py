@@ -95,7 +95,9 @@ class _File:
 
     def marker(self, node: ast.AST) -> ast.expr | None:
         """The use of `system` on a definition."""
-        uses = getattr(node, "decorator_list", [node] if isinstance(node, ast.Call) else [])
+        uses: list[ast.expr] = getattr(
+            node, "decorator_list", [node] if isinstance(node, ast.Call) else []
+        )
         for use in uses:
             match use.func if isinstance(use, ast.Call) else use:
                 case ast.Name(id=name) if getattr(self.names.get(name), "name", "") == "system":

@@ -55,7 +55,8 @@ class _Factory:
             made = estimators.unfitted(target)
         else:
             wanted = inspect.signature(target).parameters
-            given = {k: v for k, v in zip(GIVEN, (language, seed), strict=True) if k in wanted}
+            offered: dict[str, Parameter] = {"language": language, "seed": seed}
+            given = {name: value for name, value in offered.items() if name in wanted}
             estimators.seed_generators(seed)  # Loading may have imported torch.
             made = estimators.made_by(target, **given, **parameters)
         if not hasattr(made, "fit"):

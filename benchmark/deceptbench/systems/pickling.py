@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
+from importlib import import_module
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -29,21 +30,33 @@ class Pickled:
     digest: str
     imports: frozenset[str]
     """The modules that it refers to or imports."""
+    submodules: frozenset[str]
+    """Those that it reaches as attributes, and expects to be loaded."""
 
     def load(self) -> Any:
+        for name in sorted(self.submodules):
+            import_module(name)
         return cloudpickle.loads(self.content)
 
 
+@dataclass
+class _Needs:
+    imports: set[str] = field(default_factory=set)
+    submodules: set[str] = field(default_factory=set)
+
+
 def pickled(target: object, name: str) -> Pickled:
-    imports: set[str] = set()
+    needs = _Needs()
     try:
         content = cloudpickle.dumps(target)
-        return Pickled(content, _digest(target, imports, []), frozenset(imports))
+        described = _digest(target, needs, [])
     except Exception as error:  # An object's own `__reduce__` may raise anything.
         raise InputError(
             f"{name} cannot be sent to a worker process: {error}. Open files, clients and locks "
             "inside the factory."
         ) from error
+    imports = frozenset(needs.imports | needs.submodules)
+    return Pickled(content, described, imports, frozenset(needs.submodules))
 
 
 def is_importable(target: Any) -> bool:
@@ -57,26 +70,26 @@ def is_importable(target: Any) -> bool:
     return False
 
 
-def _digest(target: object, imports: set[str], described: list[object]) -> str:
+def _digest(target: object, needs: _Needs, described: list[object]) -> str:
     stream = io.BytesIO()
-    _Describer(stream, imports, described).dump(target)
+    _Describer(stream, needs, described).dump(target)
     return digest(stream.getvalue())
 
 
 class _Describer(cloudpickle.Pickler):
     """Writes a pickle that is never loaded, with code described and sets in order."""
 
-    def __init__(self, stream: io.BytesIO, imports: set[str], described: list[object]) -> None:
+    def __init__(self, stream: io.BytesIO, needs: _Needs, described: list[object]) -> None:
         super().__init__(stream)
-        self._imports, self._described = imports, described
+        self._needs, self._described = needs, described
 
     def persistent_id(self, value: Any) -> object:
         if type(value) is str:  # Pickle would tell equal strings from identical ones.
             return bytearray(value, "utf-8", "surrogatepass")
         if type(value) in (set, frozenset):
-            return sorted(_digest(each, self._imports, [*self._described]) for each in value)
+            return sorted(_digest(each, self._needs, [*self._described]) for each in value)
         if isinstance(value, ModuleType):
-            self._imports.add(value.__name__)
+            self._needs.imports.add(value.__name__)
             return ["module", value.__name__]
         if isinstance(value, CodeType):
             names = value.co_names, value.co_varnames, value.co_freevars
@@ -86,11 +99,11 @@ class _Describer(cloudpickle.Pickler):
         if isinstance(value, type | FunctionType):
             return self._definition(value)
         if callable(value) and is_importable(value):  # Such as a cached function.
-            self._imports.add(value.__module__)
+            self._needs.imports.add(value.__module__)
         return None
 
     def _definition(self, value: Any) -> list[object]:
-        self._imports.add(value.__module__ or "__main__")
+        self._needs.imports.add(value.__module__ or "__main__")
         if is_importable(value) or value.__module__ == "builtins":
             return [value.__module__, value.__qualname__]
         for place, earlier in enumerate(self._described):
@@ -120,11 +133,11 @@ class _Describer(cloudpickle.Pickler):
                 value = vars(module).get(step.argval)
             module = value if isinstance(value, ModuleType) else None
             if module:
-                self._imports.add(module.__name__)
+                self._needs.submodules.add(module.__name__)
             elif step.opname == "IMPORT_NAME":
-                self._imports.add(package := step.argval)
+                self._needs.imports.add(package := step.argval)
             elif step.opname == "IMPORT_FROM":
-                self._imports.add(f"{package}.{step.argval}")
+                self._needs.imports.add(f"{package}.{step.argval}")
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -125,7 +125,7 @@ def collect(
             places[name] = list(spec.submodule_search_locations or ()), installed
             modules.setdefault(name, _module(spec, installed))
             waiting += imported_by(name, modules[name])
-            if installed and not parent:
+            if installed and spec.origin and not parent:
                 waiting += _submodules(name, places[name][0])
     sources = Sources(folder, tuple(roots), modules, frozenset(libraries - set(modules)))
     return sources.with_files(files)
