@@ -46,7 +46,7 @@ def overall_board(datasets: Datasets = None, *, workspace: PathLike | None = Non
 
     By default the datasets are those on which the most results can be compared.
     """
-    found = _overall(leaderboard(datasets, workspace=workspace), named=bool(datasets))
+    found = _overall(_with_results(datasets, None, workspace), named=bool(datasets))
     if found is None:
         raise InputError(
             "An overall board needs a system with results on two datasets, demos aside. "
@@ -60,14 +60,15 @@ def wide_table(
     *,
     against: str | None = None,
     task: str | None = None,
+    demos: bool = False,
     workspace: PathLike | None = None,
 ) -> Wide:
-    """Systems by datasets, with marks for those that are significantly unlike `against`."""
-    boards = [
-        board for board in leaderboard(datasets, task=task, workspace=workspace) if board.rows
-    ]
-    if not boards:
-        raise InputError("There are no results to show. `deceptbench run` makes some.")
+    """Systems by datasets, with marks for those that are significantly unlike `against`.
+
+    It is meant for a paper, so a demo stands beside real datasets only with `demos`.
+    """
+    boards = _with_results(datasets, task, workspace)
+    boards = [board for board in boards if demos or not board.demo] or boards
     # A task's own rules say how its boards add up.
     return wide(boards, None if task else _overall(boards, named=bool(datasets)), against)
 
@@ -79,13 +80,19 @@ def scores_by(
 
     Besides the attributes on its card, every dataset has `length`, and `fold` if it has folds.
     """
-    boards = [board for board in leaderboard(datasets, workspace=workspace) if board.rows]
-    return breakdowns(boards, attribute)
+    return breakdowns(_with_results(datasets, None, workspace), attribute)
+
+
+def _with_results(datasets: Datasets, task: str | None, workspace: PathLike | None) -> list[Board]:
+    boards = [each for each in leaderboard(datasets, task=task, workspace=workspace) if each.rows]
+    if not boards:
+        remedy = "`deceptbench task status` says why" if task else "`deceptbench run` makes some"
+        raise InputError(f"There are no results to show. {remedy}.")
+    return boards
 
 
 def _overall(boards: list[Board], *, named: bool) -> Overall | None:
-    with_results = [board for board in boards if board.rows]
-    return named_overall(with_results) if named else default_overall(with_results)
+    return named_overall(boards) if named else default_overall(boards)
 
 
 def write_leaderboards(*, workspace: PathLike | None = None) -> list[Board]:

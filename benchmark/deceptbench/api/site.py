@@ -1,16 +1,19 @@
 """The boards as a static site."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from deceptbench.api.boards import Datasets, wide_table
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, UnavailableError
+from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.loading import Loader
+from deceptbench.reports.board import Board
 from deceptbench.reports.history import history_of
 from deceptbench.reports.site.folder import write_pages
 from deceptbench.reports.site.pages import INDEX, Site, render
-from deceptbench.reports.site.samples import hardest
+from deceptbench.reports.site.samples import Sample, hardest
 from deceptbench.results.store import RecordStore
 
 
@@ -30,14 +33,24 @@ def write_site(
     if texts and task:
         raise InputError("A task's texts and gold stay private. Leave out --texts.")
     place = Workspace.at(workspace)
-    overview = wide_table(datasets, against=against, task=task, workspace=workspace)
-    store, loader = RecordStore(place), Loader(Catalog(place))
+    overview = wide_table(datasets, against=against, task=task, demos=True, workspace=workspace)
+    store = RecordStore(place)
     site = Site(
-        task or "deceptbench",
         overview,
+        task,
         {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset},
-        {b.name: hardest(b, loader.load(b.name)) for b in overview.boards if texts},
+        _samples(place, overview.boards) if texts else {},
     )
     folder = place.root / "site" if out is None else Path(out).expanduser().resolve()
     write_pages(folder, render(site))
     return folder / INDEX
+
+
+def _samples(workspace: Workspace, boards: Sequence[Board]) -> dict[str, list[Sample]]:
+    loader, found = Loader(Catalog(workspace)), {}
+    for board in boards:
+        try:
+            found[board.name] = hardest(board, loader.load(board.name))
+        except UnavailableError as error:
+            notice(f"{error} Its page shows no texts.")
+    return found

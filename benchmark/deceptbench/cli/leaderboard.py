@@ -93,7 +93,10 @@ def leaderboard(
     elif by is not None:
         _show(api.scores_by(by, datasets, workspace=folder), format, json)
     else:
-        _show(api.leaderboard(datasets, task=task, workspace=folder), format, json)
+        boards = api.leaderboard(datasets, task=task, workspace=folder)
+        if not boards and task is None:
+            notice("This workspace has no records yet. `deceptbench run` makes some.")
+        _show(boards, format, json)
 
 
 def _at_most_one(options: dict[str, object]) -> None:
@@ -116,7 +119,7 @@ def _show(reports: Sequence["Report"], format: Format, json: bool) -> None:
         documents = [report.to_json() for report in reports]
         print_json({"results": [result for document in documents for result in document]})
     elif not reports:
-        notice("This workspace has no records yet. `deceptbench run` makes some.")
+        return
     elif format == Format.csv:
         print(csv_text([row for report in reports for row in report.flat_rows()]), end="")
     elif format == Format.latex:

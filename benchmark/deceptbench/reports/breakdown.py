@@ -93,7 +93,7 @@ def breakdowns(boards: Sequence[Board], attribute: str) -> list[Breakdown]:
         for board, name, parts in known
         if name.casefold() == attribute.strip().casefold()
     ]
-    if boards and not found:
+    if not found:
         others = ", ".join(sorted({name for _, name, _ in known})) or "none"
         raise InputError(
             f"No attribute {attribute!r} divides these texts into 2 to {MAX_VALUES} parts. "

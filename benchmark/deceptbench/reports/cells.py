@@ -93,7 +93,7 @@ def columns(board: Board) -> list[Column]:
     standings = [row.standing for row in rows]
     names = [system_cell(r.entry.name, r.entry.origin, r.standing.tied_with_leader) for r in rows]
     found = [*rank_columns(standings), Column("system", names, numeric=False)]
-    metrics: list[Metric] = ["accuracy", "macro_f1", board.key.metric]
+    metrics: list[Metric] = [board.key.metric, "accuracy", "macro_f1"]
     for metric in dict.fromkeys(metrics):
         best = leaders(standings) if metric == board.key.metric else frozenset()
         values = [percent(getattr(row.result, metric)) for row in rows]

@@ -85,7 +85,7 @@ def comparison(
         Disagreement(
             ids[k], labels[gold[k]], said[ours[k]], said[theirs[k]], texts[k] if texts else None
         )
-        for k in np.flatnonzero(ours != theirs)
+        for k in np.flatnonzero(ours != theirs).tolist()
     )
     return Comparison(
         first.result,

@@ -8,6 +8,9 @@ from tabulate import tabulate
 from deceptbench.base.escaping import latex
 from deceptbench.reports.cells import Column, Sheet
 
+_LAST_LATIN = "\u024f"
+_OTHER_SCRIPTS = "% Some names are not in Latin letters: use XeLaTeX with a font that has them.\n"
+
 
 def sheet_latex(sheet: Sheet) -> str:
     notes = r"\par ".join(map(latex, sheet.notes))
@@ -15,12 +18,14 @@ def sheet_latex(sheet: Sheet) -> str:
         r"% Needs \usepackage{booktabs}",
         r"\begin{table*}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3.5pt}",
-        rf"\caption{{{latex(sheet.title)}. {latex(sheet.summary)}.}}",
+        rf"\caption{{{latex(sheet.title)}. {latex(sheet.summary)}.}}\smallskip",
         _tabular(sheet.columns) if sheet.columns[0].cells else "No results yet.",
         rf"\par\smallskip\scriptsize\raggedright {notes}\par",
         r"\end{table*}",
     ]
-    return "\n".join(lines) + "\n"
+    table = "\n".join(lines) + "\n"
+    beyond_latin = any(sign.isalpha() and sign > _LAST_LATIN for sign in table)
+    return _OTHER_SCRIPTS + table if beyond_latin else table
 
 
 def _tabular(columns: Sequence[Column]) -> str:

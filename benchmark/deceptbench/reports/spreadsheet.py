@@ -13,6 +13,8 @@ def csv_text(rows: Sequence[Flat]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    for line in [names, *([row.get(name) for name in names] for row in rows)]:
+    table.writerow(map(spreadsheet, names))
+    for row in rows:
+        line = map(row.get, names)
         table.writerow(spreadsheet(cell) if isinstance(cell, str) else cell for cell in line)
     return text.getvalue()

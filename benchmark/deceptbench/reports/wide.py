@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from deceptbench.reports import cells
 from deceptbench.reports.board import Board
@@ -76,7 +77,8 @@ class Wide(Report):
                 f"↑ better and ↓ worse than {self.against.name} (paired t test at 5%, with Holm's "
                 "correction in each column)."
             )
-            if absent := [n for n, column in self.scores.items() if self.against not in column]:
+            untested = [n for n, column in self.scores.items() if self.against not in column]
+            if absent := ["the mean" if name == MEAN else name for name in untested]:
                 notes.append(
                     f"No marks, as {self.against.name} has no result: {', '.join(absent)}."
                 )
@@ -85,6 +87,18 @@ class Wide(Report):
         if self.overall and len(self.overall.boards) < len(self.boards):
             notes.append(f"The mean is over {', '.join(b.name for b in self.overall.boards)}.")
         return notes
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """A result for each cell, as its own board gives it, with the test against the baseline."""
+        results = [(board.name, result) for board in self.boards for result in board.to_json()]
+        results += [(MEAN, result) for result in self.overall.to_json()] if self.overall else []
+        if self.against is None:
+            return [result for _, result in results]
+        return [
+            result | {"against": self.against.name, "p_value": own.p_value, "verdict": own.verdict}
+            for name, result in results
+            for own in [self.scores[name][Contender(result["system"], result["origin"])]]
+        ]
 
     def flat_rows(self) -> list[Flat]:
         rows: list[Flat] = [{"system": each.name, "origin": each.origin} for each in self.systems]
@@ -100,7 +114,6 @@ class Wide(Report):
 
 def wide(boards: Sequence[Board], overall: Overall | None, against: str | None = None) -> Wide:
     """Systems stand in the overall board's order, and then the rest by their mean rank."""
-    boards = [board for board in boards if board.rows]
     results = contenders(boards)
     base = None if against is None else named(against, results, "these datasets")
     scores = {}

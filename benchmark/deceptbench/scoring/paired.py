@@ -49,7 +49,7 @@ class Difference:
 def differences(estimates: Sequence[Estimate]) -> Floats:
     """Row minus column."""
     values = np.array([estimate.value for estimate in estimates])
-    return np.round(values[:, None] - values, _DECIMALS)
+    return np.asarray(np.round(values[:, None] - values, _DECIMALS))
 
 
 def p_values(key: AnswerKey, estimates: Sequence[Estimate]) -> Floats:

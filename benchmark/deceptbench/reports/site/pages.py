@@ -34,11 +34,15 @@ _WIDEST_BREAKDOWN = 12
 
 @dataclass(frozen=True)
 class Site:
-    title: str
     overview: Wide
+    task: str | None = None
     histories: Mapping[str, Sequence[Revision]] = field(default_factory=dict)
     samples: Mapping[str, Sequence[Sample]] = field(default_factory=dict)
     """Both are by the name of the board."""
+
+    @property
+    def title(self) -> str:
+        return self.task or "deceptbench"
 
 
 def render(site: Site) -> dict[str, str]:
@@ -89,6 +93,19 @@ def _breakdowns(board: Board) -> dict[str, Breakdown]:
     }
 
 
+def _rivals(board: Board, row: Row) -> dict[str, list[str]]:
+    """The row's line of the pairwise matrix, of which a long board's own page shows only part."""
+    better, level, worse = found = "Better than", "Not told from", "Worse than"
+    names: dict[str, list[str]] = {verdict: [] for verdict in found}
+    if board.p_values is not None:
+        place = next(k for k, each in enumerate(board.rows) if each is row)
+        for k, (other, p) in enumerate(zip(board.rows, board.p_values[place], strict=True)):
+            if k != place:
+                verdict = level if p >= ALPHA else better if k > place else worse
+                names[verdict].append(other.entry.name)
+    return names
+
+
 def _command(board: Board, row: Row) -> str:
     words = ["deceptbench", "run", "-d", board.name, "-s", row.entry.records[0].record.system.name]
     seeds = ["--seeds", str(row.result.seeds)] if row.result.seeds > 1 else []
@@ -125,6 +142,7 @@ def _environment(site: Site) -> Environment:
         "cells": cells,
         "plots": plots,
         "command": _command,
+        "rivals": _rivals,
         "ALPHA": ALPHA,
         "MEAN": MEAN,
         "MATRIX_SIZE": _MATRIX_SIZE,

@@ -13,7 +13,7 @@ from deceptbench.reports.board import Board, Row
 from deceptbench.reports.contenders import Contender
 from deceptbench.reports.history import Revision
 
-_MOST_STEPS = 5
+_MOST_STEPS = 6
 _LEAST_SECONDS = 0.001
 _LABEL_HEIGHT = 7
 """In percent of a plot's height."""

@@ -20,8 +20,6 @@ class Sample:
 
 
 def hardest(board: Board, corpus: Corpus) -> list[Sample]:
-    if not board.rows:
-        return []
     key, dataset = board.key, corpus.dataset
     wrong = [(np.atleast_2d(row.entry.predictions) != key.gold).mean(0) for row in board.rows]
     missed = np.mean(wrong, axis=0)

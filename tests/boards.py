@@ -1,0 +1,41 @@
+"""Boards and workspaces with known contents, for tests of the reports."""
+
+import numpy as np
+
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora.catalog import Catalog
+from deceptbench.reports.board import Entry, rank
+from deceptbench.results.filing import file_record
+from deceptbench.results.store import RecordStore
+from deceptbench.scoring.key import AnswerKey
+from records import noisy, record_of
+
+AWKWARD = ["<b>", "a|b", "R&D_1", "=1+1", "[x]*", r"\input{x}", "$5 ~50%^#", "a--b", "</script>"]
+
+
+def key_of(name="toy", n=200, **fields):
+    return AnswerKey(name, f"{name}/v1", ("truthful", "deceptive"), np.arange(n) % 2, **fields)
+
+
+def flipped(key, wrong, start=0):
+    codes = key.gold.copy()
+    codes[start : start + wrong] ^= 1
+    return codes
+
+
+def board_of(wrong, name="toy", **fields):
+    """A board without a card or records, where each system errs on its first so many items."""
+    key = key_of(name, **fields)
+    return rank("A toy", key, [Entry(who, flipped(key, n)[None]) for who, n in wrong.items()])
+
+
+def dataset_named(name):
+    return Catalog(Workspace.at()).dataset(name)
+
+
+def add(dataset, wrong, *, shuffle=0, **fields):
+    """File a record for each system, with so many errors, in the current folder."""
+    found, store = dataset_named(dataset), RecordStore(Workspace.at())
+    for place, (name, n) in enumerate(wrong.items()):
+        codes = noisy(found, n, seed=shuffle + place)
+        file_record(store, found, record_of(found, name, codes, **fields))

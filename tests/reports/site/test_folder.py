@@ -1,0 +1,66 @@
+import re
+import shutil
+from html import unescape
+from pathlib import Path
+
+from boards import add
+from deceptbench.api.site import write_site
+from deceptbench.corpora.loading import load
+
+SITE = Path("site")
+
+
+def pages(folder=SITE):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def test_the_command_says_where_the_site_is(cli, tmp_path):
+    add("sample", {"a": 10})
+    assert (Path.cwd() / "site/index.html").as_uri() in cli("leaderboard", "--format", "html").out
+    done = cli("leaderboard", "--format", "html", "--out", tmp_path / "new", "--json")
+    assert done.json == {"site": str(tmp_path / "new" / "index.html")}
+    assert pages(tmp_path / "new") == pages()
+
+
+def test_names_that_look_alike_get_their_own_pages_and_every_link_leads_to_one():
+    add("sample", dict.fromkeys(["a b", "a-b", "A-B", "../a", "فريق", "فرقة"], 10))
+    write_site()
+    written = pages()
+    assert len({name.lower() for name in written}) == 2 + 6
+    links = {link for page in written.values() for link in re.findall(r'href="([^"]+)"', page)}
+    assert links - {"#main", "data:,"} == set(written)
+
+
+def test_texts_appear_only_on_request_and_go_again():
+    add("sample", {"a": 10})
+    texts = load("sample").texts
+
+    def shown(**options):
+        write_site(**options)
+        everything = unescape("".join(pages().values()))
+        return sum(text in everything for text in texts)
+
+    assert [shown(), shown(texts=True), shown()] == [0, 12, 0]
+
+
+def test_our_old_pages_go_and_the_users_files_stay():
+    add("sample", {"a": 10})
+    add("opspam", {"b": 10})
+    write_site()
+    shutil.copy(SITE / "board-opspam.html", SITE / "board-opspam-2026.html")
+    (SITE / "CNAME").write_text("mine")
+    write_site("sample")
+    kept = {"CNAME", "board-opspam-2026.html"}
+    assert set(pages()) == {"index.html", "board-sample.html", "system-a.html"} | kept
+
+
+def test_a_page_of_the_users_in_the_way_stops_everything(cli):
+    add("sample", {"a": 10})
+    SITE.mkdir()
+    (SITE / "system-a.html").write_text("mine")
+    done = cli("leaderboard", "--format", "html")
+    assert done.status == 2 and "system-a.html was not generated" in done.err
+    assert pages() == {"system-a.html": "mine"}
+    assert (
+        "is a file" in cli("leaderboard", "--format", "html", "--out", SITE / "system-a.html").err
+    )

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from boards import flipped, key_of
+from deceptbench.scoring.paired import (
+    corrected_p_values,
+    difference,
+    holm,
+    p_values,
+    p_values_against,
+    standings,
+)
+from deceptbench.scoring.result import assess
+
+
+def estimate(key, codes):
+    return assess(key, "s", codes).estimate
+
+
+@pytest.mark.parametrize("size", [1, 2, 10])
+def test_the_test_of_accuracy_is_scipys_paired_t_test_of_the_units(size):
+    key = key_of(units=None if size == 1 else np.arange(200) // size)
+    right = np.random.default_rng(size).random((2, 200)) < [[0.8], [0.7]]
+    first, second = (estimate(key, np.where(row, key.gold, 1 - key.gold)) for row in right)
+    expected = stats.ttest_rel(*right.reshape(2, -1, size).mean(-1))
+    found = difference(key, first, second)
+    assert found.value == pytest.approx(right[0].mean() - right[1].mean())
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert found.interval == pytest.approx(tuple(expected.confidence_interval()))
+    assert difference(key, second, first).interval == pytest.approx(
+        [-e for e in found.interval][::-1]
+    )
+
+
+def test_the_detectable_difference_has_80_percent_power():
+    key = key_of()
+    first, second = estimate(key, flipped(key, 30)), estimate(key, flipped(key, 40, start=50))
+    error = np.linalg.norm(first.deviations - second.deviations)
+    shift = difference(key, first, second).detectable / error
+    assert stats.nct.sf(stats.t.ppf(0.975, 199), 199, shift) == pytest.approx(0.8, abs=0.002)
+
+
+def test_identical_predictions_do_not_differ():
+    key = key_of()
+    same = estimate(key, flipped(key, 30))
+    found = difference(key, same, same)
+    assert (found.value, found.interval, found.p_value, found.detectable) == (0, (0, 0), 1, None)
+
+
+def test_the_same_gap_in_every_unit_gets_the_sign_tests_p():
+    key = key_of(n=12, units=np.arange(12) // 2)
+    pair = [estimate(key, key.gold), estimate(key, np.zeros(12, int))]
+    assert p_values(key, pair)[0, 1] == pytest.approx(stats.binomtest(6, 6).pvalue)
+
+
+def test_too_few_units_allow_no_test():
+    key = key_of(n=40, units=np.arange(40) // 10)
+    pair = [estimate(key, flipped(key, wrong)) for wrong in (0, 20)]
+    assert corrected_p_values(key, pair) is None
+    assert p_values_against(key, pair, 0) is None
+    assert (difference(key, *pair).value, difference(key, *pair).p_value) == (0.5, None)
+
+
+def test_holm_on_a_worked_example():
+    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_holm_rejects_what_the_step_down_procedure_rejects(p):
+    rejected = set()
+    for done, place in enumerate(np.argsort(p)):
+        if p[place] * (len(p) - done) >= 0.05:
+            break
+        rejected.add(place)
+    assert set(np.flatnonzero(holm(np.array(p)) < 0.05)) == rejected
+
+
+def test_against_a_baseline_only_its_own_pairs_are_corrected_for():
+    key = key_of()
+    found = [estimate(key, flipped(key, wrong)) for wrong in (20, 30, 35)]
+    raw = p_values(key, found)[1]
+    assert p_values_against(key, found, 1) == pytest.approx([2 * raw[0], 1, raw[2]])
+
+
+def test_rank_intervals_on_a_worked_example():
+    key = key_of()
+    found = [estimate(key, flipped(key, wrong)) for wrong in (10, 10, 12, 60, 61)]
+    places = standings(found, corrected_p_values(key, found))
+    assert [place.rank for place in places] == [1, 1, 3, 4, 5]
+    assert [place.rank_interval for place in places] == [(1, 3)] * 3 + [(4, 5)] * 2
+    assert [place.tied_with_leader for place in places] == [True] * 3 + [False] * 2
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=1, max_size=6))
+def test_a_rank_lies_in_its_interval_and_p_is_symmetric_and_never_zero(errors):
+    key = key_of(n=60, units=np.arange(60) // 3)
+    found = [estimate(key, flipped(key, *each)) for each in errors]
+    p = corrected_p_values(key, found)
+    assert (p == p.T).all() and (p > 0).all() and (p <= 1).all()
+    for place in standings(found, p):
+        assert 1 <= place.rank_interval[0] <= place.rank <= place.rank_interval[1] <= len(found)
