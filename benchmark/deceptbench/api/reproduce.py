@@ -24,7 +24,10 @@ from deceptbench.studies.plots import Plot
 from deceptbench.studies.points import demo_notes
 from deceptbench.studies.trials import Lab
 
-PAPERS = {m.PAPER.name: m.PAPER for m in (semantic_space, russian, apda_ngrams, apda_svm)}
+PAPERS = {
+    paper.name: paper
+    for paper in (semantic_space.PAPER, russian.PAPER, apda_ngrams.PAPER, apda_svm.PAPER)
+}
 MAX_SHUFFLES = 10_000
 
 

@@ -1,5 +1,6 @@
 """Fernández-Bravo Peñuela (2019): what cleaning, surface counts and tuning add."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,7 @@ from deceptbench.studies.papers.score_tables import (
 
 _PROTOCOL = PaperProtocol(folds=4, metric="macro_f1")
 _STAGES = {"prototype": "svm-bow", "untuned": "svm-bow-surface", "final": "svm-bow-surface-tuned"}
-_UNITS = {
+_UNITS: dict[str, Callable[[float, float], float]] = {
     "points": lambda old, new: new - old,
     "% of the prototype": lambda old, new: new / old - 1,
 }

@@ -16,7 +16,7 @@ from deceptbench.base import memo
 from deceptbench.corpora.dataset import Corpus, Rows
 from deceptbench.harness.fold_cache import fold_path
 from deceptbench.scoring.key import encode
-from deceptbench.scoring.metrics import Metric, Scores, confusion, summarise
+from deceptbench.scoring.metrics import Codes, Metric, Scores, confusion, summarise
 from deceptbench.studies import splits
 from deceptbench.studies.trials import Lab
 from deceptbench.systems.system import System
@@ -65,8 +65,8 @@ class LeakyPredictions:
     """One labelling's test texts, split after split."""
 
     rows: Rows
-    gold: Rows
-    predicted: Rows
+    gold: Codes
+    predicted: Codes
     """A row of codes for each setting of the classifier."""
 
 

@@ -88,7 +88,8 @@ def class_table(
     for comparison, six in zip(comparisons, printed, strict=True):
         leaky, free = comparison.leaky, comparison.leak_free
         found = {PUBLISHED: [round(percentage / 100, 6) for percentage in six]}
-        for source, scores in {LEAKY: getattr(leaky, "scores", leaky), LEAK_FREE: free}.items():
+        ours = leaky if isinstance(leaky, Absent) else leaky.scores
+        for source, scores in ((LEAKY, ours), (LEAK_FREE, free)):
             if not isinstance(scores, Absent):
                 found[source] = [getattr(scores.per_class[label], of) for label, of in places]
         method = comparison.entry.title
@@ -102,7 +103,9 @@ def class_table(
         ),
     ]
     keys = ["method", "source", *map("_".join, places)]
-    rows = [dict(zip(keys, [method, source, *six], strict=True)) for method, source, six in lines]
+    rows: list[dict[str, Any]] = [
+        dict(zip(keys, (method, source, *six), strict=True)) for method, source, six in lines
+    ]
     return Table(name, title, columns, rows)
 
 

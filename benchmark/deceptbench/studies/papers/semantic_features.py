@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from deceptbench.corpora.dataset import Corpus, Split
 from deceptbench.harness.job import Failure
 from deceptbench.reports.cells import Column
 from deceptbench.studies.features import Feature, class_features, features_plot, features_table
-from deceptbench.studies.output import Table
+from deceptbench.studies.output import Row, Table
 from deceptbench.studies.papers.bench import LABELS, Bench
 from deceptbench.studies.papers.comparison import NEEDS_CORPUS, Absent, absent, system
 from deceptbench.studies.papers.paper import Exhibits, published
@@ -33,7 +34,8 @@ _TOPIC_DATASET = "death-penalty"
 
 
 def counts(bench: Bench) -> Exhibits:
-    rows, cells = [], []
+    rows: list[dict[str, Any]] = []
+    cells = []
     for dataset in bench.datasets:
         printed = iter(published("semantic-space")["table-6"].get(dataset, []))
         for method, name in {"OHR": "nb-onehot", "LDA + OHR": HEADLINE}.items():
@@ -152,7 +154,7 @@ def _topics(bench: Bench, name: str, title: str, texts: slice, measure: str) -> 
         Column(measure, [f"{100 * share:.2f}" for share in found.values()]),
         Column("likeliest words", list(found), numeric=False),
     ]
-    rows = [{"topic": topic, "share": share} for topic, share in found.items()]
+    rows: list[Row] = [{"topic": topic, "share": share} for topic, share in found.items()]
     note = "The paper's figure is an example, and our copy lacks it. A topic is on from 0.2%."
     bars = {"": [Mark(topic, 100 * share) for topic, share in found.items()]}
     return [Table(name, title, columns, rows, [note]), bar_plot(name, title, bars, measure)]

@@ -23,6 +23,7 @@ from deceptbench.systems.system import Parameter, System
 
 _TOPICS = 500
 _SEEDS = range(1, 5)
+_SAMPLER: dict[str, Parameter] = {"terms": "words", "alpha": 0.1, "eta": 0.01, "sweeps": 200}
 _SAMPLED: dict[str, dict[str, Parameter]] = {
     "sampled": {},
     "sampled, lemmas": {"terms": "lemmas"},
@@ -64,8 +65,7 @@ def _entries(dataset: str) -> Iterator[Entry]:
     yield entry("uniform class prior", system(HEADLINE, prior="uniform"))
     yield entry("gensim's LDA", system(HEADLINE, lda="gensim"))
     for variant, changes in _SAMPLED.items():
-        parameters = {"terms": "words", "alpha": 0.1, "eta": 0.01, "sweeps": 200} | changes
-        sampled = System("nb-sampled-topics-onehot", _sampled_topics, parameters=parameters)
+        sampled = System("nb-sampled-topics-onehot", _sampled_topics, parameters=_SAMPLER | changes)
         yield replace(entry(variant, sampled), leak_free=None)
     yield entry("OHR alone", system("nb-onehot"), "OHR")
     yield entry("OHR alone, lemmas", system("nb-onehot", lemmas=True), "OHR")
