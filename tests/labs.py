@@ -39,7 +39,8 @@ class Lab:
         labels = sample.manifest.labels
         labels = (*(turned[label] for label in labels[:corrected]), *labels[corrected:])
         folder = self.workspace.datasets / "ours"
-        write_manifest(replace(sample.manifest, labels=labels), folder / "manifest.v1.tsv")
+        path = folder / f"manifest.v{card['version']}.tsv"
+        write_manifest(replace(sample.manifest, labels=labels), path)
         (folder / "card.toml").write_text(tomli_w.dumps(card), "utf-8")
 
     def log(self, *records, uri=None):
@@ -58,6 +59,10 @@ class Lab:
             found = client.search_experiments(filter_string=f"name LIKE 'deceptbench/{of}%'")
             runs = client.search_runs([each.experiment_id for each in found]) if found else []
         return sorted(runs, key=lambda run: run.info.run_name)
+
+    def names(self, uri=None, of=""):
+        """The runs' names, without their revisions."""
+        return [run.info.run_name.partition("@")[0] for run in self.runs(uri, of)]
 
     def files(self, folder):
         paths = (path for path in (self.root / folder).rglob("*") if path.is_file())

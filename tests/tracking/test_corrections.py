@@ -10,7 +10,8 @@ def scores(lab, uri=None):
     runs = lab.runs(uri, of="ours")
     for run in runs:
         assert (run.data.tags["deceptbench.gold"] == "outdated") == ("[" in run.info.run_name)
-    return [(run.info.run_name, pytest.approx(run.data.metrics["accuracy"])) for run in runs]
+    accuracies = [pytest.approx(run.data.metrics["accuracy"]) for run in runs]
+    return list(zip(lab.names(uri, of="ours"), accuracies, strict=True))
 
 
 def test_a_run_rescores_its_own_records_and_marks_the_rest_until_a_push(lab):

@@ -18,6 +18,7 @@ from deceptbench.scoring.key import answer_key
 from deceptbench.tracking.contents import record_contents
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.tracker import tracking
+from deceptbench.tracking.view import view_tag
 from labs import Lab
 from records import noisy, record_of
 
@@ -34,11 +35,11 @@ def artifact(lab, run, name, folder):
 
 
 def test_a_run_has_the_records_own_facts_and_scikit_learns_scores(lab, tmp_path):
-    stored, dataset = lab.record(author="Зоя", day=3), lab.dataset()
+    stored, dataset = lab.record(author="Зоя", day=3, revision="r1"), lab.dataset()
     assert lab.log(stored) is None
     (run,) = lab.runs(of="abortion")
     made = stored.record.provenance
-    assert (run.info.run_name, run.info.user_id, run.info.status) == ("svm", "Зоя", "FINISHED")
+    assert (run.info.run_name, run.info.user_id, run.info.status) == ("svm@r1", "Зоя", "FINISHED")
     assert run.info.start_time == made.started.timestamp() * 1000
     assert run.info.end_time == made.finished.timestamp() * 1000
     assert run.data.params["revision"] == "r1"
@@ -59,6 +60,20 @@ def test_a_run_has_the_records_own_facts_and_scikit_learns_scores(lab, tmp_path)
     assert [list(row.values()) for row in counts.values()] == metrics.confusion_matrix(
         gold, codes
     ).tolist()
+
+
+def test_the_saved_view_ranks_only_scores_that_can_be_compared(lab):
+    lab.own_dataset()
+    lab.log(lab.record("on the old texts", 0, on="ours"))
+    lab.own_dataset(version=2)
+    lab.log(*(lab.record(name, wrong, on="ours") for name, wrong in [("a", 9), ("b", 3), ("c", 5)]))
+    experiment = lab.runs()[0].info.experiment_id
+    with lab.client() as client:
+        saved = client.get_experiment(experiment).tags[view_tag(lab.dataset("ours"))]
+        view = json.loads(json.loads(saved)["state"])
+        order = f"{view['orderByKey']} {'ASC' if view['orderByAsc'] else 'DESC'}"
+        runs = client.search_runs([experiment], view["searchFilter"], order_by=[order])
+    assert [run.data.params["system"] for run in runs] == ["b", "c", "a"]
 
 
 def test_a_record_is_logged_once_and_again_if_the_database_is_gone(lab):
@@ -82,7 +97,7 @@ def test_first_use_by_three_processes_at_once(lab):
     script = "sys.exit(lab.log(lab.record('shared'), lab.record(sys.argv[2])))"
     processes = [python(script, lab.root, name) for name in "abc"]
     assert [process.wait() for process in processes] == [0, 0, 0]
-    assert [run.info.run_name for run in lab.runs()] == ["a", "b", "c", "shared"]
+    assert lab.names() == ["a", "b", "c", "shared"]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +120,7 @@ def test_a_deleted_experiment_gets_a_successor_which_push_fills(lab):
         client.delete_experiment(lab.runs()[0].info.experiment_id)
     assert lab.log(lab.record("new")) is None
     assert mlflow_push(workspace=lab.root).sent == 1
-    assert [run.info.run_name for run in lab.runs(of="abortion (2)")] == ["new", "old"]
+    assert lab.names(of="abortion (2)") == ["new", "old"]
 
 
 def test_a_workspace_can_move_to_and_from_any_path(tmp_path):
@@ -127,7 +142,7 @@ def test_odd_keys_and_long_values_all_arrive(lab):
     stored = RecordStore(lab.workspace).add(record.model_copy(update={"system": system}))
     assert lab.log(stored) is None
     (run,) = lab.runs()
-    assert run.info.run_name == system.name
+    assert run.info.run_name == f"{system.name}@r1"
     assert list(run.data.params.values()).count("mine") == len(odd)
     assert run.data.params["seed"] == "0"
 

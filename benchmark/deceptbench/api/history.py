@@ -10,6 +10,7 @@ from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog
+from deceptbench.corpora.dataset import Dataset
 from deceptbench.reports.history import Revision, history_of
 from deceptbench.reports.history_filter import by_author, by_system, period
 from deceptbench.reports.history_table import history_text
@@ -77,7 +78,9 @@ def history(
     if first and last and first > last:
         raise InputError(f"The start, {since}, lies after the end, {until}. Swap them.")
 
-    whole = _whole_history(Workspace.at(workspace), datasets)
+    store = RecordStore(Workspace.at(workspace))
+    found = recorded_datasets(store.workspace, datasets)
+    whole = History([(dataset.card, history_of(dataset, store)) for dataset in found])
     chosen_systems = by_system(whole.revisions, [systems] if isinstance(systems, str) else systems)
     chosen_authors = by_author(whole.revisions, [authors] if isinstance(authors, str) else authors)
 
@@ -93,9 +96,10 @@ def history(
     return History([(card, revisions) for card, revisions in kept if revisions], hidden)
 
 
-def _whole_history(workspace: Workspace, patterns: str | Iterable[str] | None) -> History:
-    catalog, store = Catalog(workspace), RecordStore(workspace)
-    recorded = store.datasets()
+def recorded_datasets(
+    workspace: Workspace, patterns: str | Iterable[str] | None = None
+) -> list[Dataset]:
+    """Those that have both records and a manifest, in the order of the boards."""
+    catalog, recorded = Catalog(workspace), RecordStore(workspace).datasets()
     names = [card.name for card in catalog.select(patterns or "all") if card.name in recorded]
-    found = [dataset for name in names if (dataset := catalog.find(name))]
-    return History([(dataset.card, history_of(dataset, store)) for dataset in found])
+    return [dataset for name in names if (dataset := catalog.find(name))]

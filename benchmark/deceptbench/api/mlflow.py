@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from deceptbench.api.boards import write_leaderboards
+from deceptbench.api.history import recorded_datasets
 from deceptbench.base.errors import InputError
 from deceptbench.base.names import expand
 from deceptbench.base.workspace import PathLike, Workspace
@@ -16,7 +17,7 @@ from deceptbench.tracking.connection import connect
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.server import Server, free_port, serve
 from deceptbench.tracking.transfers import Pulled, Pushed
-from deceptbench.tracking.view import VIEW, VIEW_TAG
+from deceptbench.tracking.view import view_page, view_tag
 
 _PATIENCE = 30
 """Seconds. A page of 1,000 runs takes a server longer than the calls made during a run."""
@@ -76,15 +77,15 @@ def mlflow_ui(port: int | None = None, *, workspace: PathLike | None = None) -> 
     port = free_port(port)
     _push(destination, ())
     with connect(destination) as client:
-        from deceptbench.tracking.search import PREFIX, our_experiments
+        from deceptbench.tracking.search import our_experiments
 
-        scored = [found for found in our_experiments(client) if VIEW_TAG in found.tags]
+        owners = {tag: each.experiment_id for each in our_experiments(client) for tag in each.tags}
+    datasets = recorded_datasets(destination.workspace)
     with serve(destination.uri, destination.folder, port) as server:
         pages = {
-            found.name.removeprefix(PREFIX): (
-                f"{server.url}/#/experiments/{found.experiment_id}/runs?viewStateShareKey={VIEW}"
-            )
-            for found in sorted(scored, key=lambda found: ("(demo)" in found.name, found.name))
+            dataset.name: view_page(server.url, owners[view_tag(dataset)], dataset)
+            for dataset in datasets
+            if view_tag(dataset) in owners
         }
         yield MlflowUi(server, pages)
 

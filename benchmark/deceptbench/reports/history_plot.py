@@ -1,5 +1,8 @@
 """Histories as a figure: a panel per dataset, a line per system, and the best so far."""
 
+# matplotlib.dates has no annotations.
+# mypy: disable-error-code="no-untyped-call"
+
 import io
 from collections import defaultdict
 from collections.abc import Sequence
@@ -59,7 +62,7 @@ def _panel(axes: Axes, card: Card, revisions: Sequence[Revision]) -> None:
         legend.append((rings, "significant drop"))
 
     first, last = min(r.time for r in revisions), max(r.time for r in revisions)
-    margin = max((last - first) / 20, timedelta(minutes=1))
+    margin = max((last - first) / 20, timedelta(minutes=5))
     axes.set_xlim(date2num(first - margin), date2num(last + margin))
     zone = last.astimezone().tzinfo
     locator = AutoDateLocator(zone, minticks=3, maxticks=8)

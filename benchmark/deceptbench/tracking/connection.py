@@ -68,9 +68,9 @@ def _check_address(destination: Destination) -> None:
         )
     # A parser would take part of such a password for the host, and quote it in its errors.
     if destination.over_http:
-        misread = re.search("[/?#]", destination.login)
+        misread = bool(re.search("[/?#]", destination.login))
     else:
-        misread = destination.scheme != "sqlite" and re.search(r"[@?].*@", destination.uri)
+        misread = destination.scheme != "sqlite" and bool(re.search("[@?].*@", destination.uri))
     if misread:
         raise TrackingError(
             destination, "in a user name or password, write / ? # @ as %2F %3F %23 %40."

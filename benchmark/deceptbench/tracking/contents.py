@@ -13,12 +13,9 @@ from deceptbench.results.store import Stored
 from deceptbench.scoring.key import AnswerKey, answer_key
 from deceptbench.scoring.metrics import METRICS, Codes, confusion, summarise
 from deceptbench.scoring.result import Result, assess
+from deceptbench.tracking.tags import HOLDS_TAG
 from deceptbench.tracking.view import scores_view
 
-RECORD_TAG = "deceptbench.record"
-SIGNATURE_TAG = "deceptbench.signature"
-HOLDS_TAG = "deceptbench.holds"
-"""Names the artifact that a pull takes. Runs without it are passed over."""
 RECORD_FILE = "record.json"
 _LONGEST_VALUE = 5_000
 
@@ -78,7 +75,7 @@ def unscored_contents(stored: Stored, *, demo: bool = False) -> RunContents:
     return RunContents(
         id=stored.id,
         experiment=record.dataset.name + (" (demo)" if demo else ""),
-        name=system.name + seed + ("" if kind == "run" else f" ({kind})"),
+        name=f"{system.name}@{system.revision[:7]}{seed}" + ("" if kind == "run" else f" ({kind})"),
         started=made.started,
         finished=made.finished,
         parameters={name: str(value)[:_LONGEST_VALUE] for name, value in (own | ours).items()},
@@ -107,7 +104,7 @@ def record_contents(stored: Stored, dataset: Dataset) -> RunContents:
         files=bare.files
         | {"confusion_matrix.json": json.dumps(matrix, indent=1, ensure_ascii=False).encode()},
         signature=dataset.signature,
-        experiment_tags=scores_view(key.metric, [f"f1_{safe_key(name)}" for name in key.labels]),
+        experiment_tags=scores_view(dataset, [f"f1_{safe_key(name)}" for name in key.labels]),
     )
 
 

@@ -8,13 +8,11 @@ from mlflow import MlflowClient
 
 from deceptbench.base.hashing import digest
 from deceptbench.base.progress import notice
-from deceptbench.tracking.contents import SIGNATURE_TAG
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.search import runs_of
-from deceptbench.tracking.view import CURRENT, GOLD_TAG, OUTDATED
+from deceptbench.tracking.tags import CURRENT, GOLD_TAG, OUTDATED, SIGNATURE_TAG, split_signature
 
 _OUTDATED_NAME = "[outdated gold] "
-_GOLD = "/gold:"
 
 
 def run_name(name: str, *, outdated: bool) -> str:
@@ -25,10 +23,10 @@ def current_signature(
     client: MlflowClient, destination: Destination, experiment_id: str, ours: str
 ) -> str:
     """The signature that counts there, once the experiment has been told of ours."""
-    inputs, _, gold = ours.rpartition(_GOLD)
+    inputs, gold = split_signature(ours)
     tag = f"deceptbench.golds.{digest(inputs, 8)}"
     seen = client.get_experiment(experiment_id).tags.get(tag, "").split()
-    theirs = inputs + _GOLD + (seen[-1] if seen else "")
+    theirs = inputs + (seen[-1] if seen else "")
     if theirs != ours:
         # A gold seen before is behind, unless we had the current one and have gone back from it.
         if gold in seen and destination.logged().get(inputs) != theirs:
@@ -48,7 +46,7 @@ def current_signature(
 def _mark(client: MlflowClient, experiment_id: str, current: str) -> None:
     for run in list(runs_of(client, experiment_id)):
         signature = run.data.tags.get(SIGNATURE_TAG, "")
-        if signature.rpartition(_GOLD)[0] != current.rpartition(_GOLD)[0]:
+        if split_signature(signature)[0] != split_signature(current)[0]:
             continue
         state = CURRENT if signature == current else OUTDATED
         if run.data.tags.get(GOLD_TAG) != state:

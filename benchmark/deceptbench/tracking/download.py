@@ -9,9 +9,10 @@ from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 
 from deceptbench.results.store import record_id
-from deceptbench.tracking.contents import RECORD_FILE, RECORD_TAG
+from deceptbench.tracking.contents import RECORD_FILE
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.parcel import PARCEL_FILE
+from deceptbench.tracking.tags import RECORD_TAG
 
 MEGABYTES = {RECORD_FILE: 32, PARCEL_FILE: 128}
 """A record of a million predictions takes 2, and their manifest about 70."""

@@ -11,12 +11,12 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from deceptbench.base.hashing import digest
-from deceptbench.tracking.contents import RECORD_TAG, SIGNATURE_TAG, RunContents
+from deceptbench.tracking.contents import RunContents
 from deceptbench.tracking.corrections import current_signature, run_name
 from deceptbench.tracking.database import artifact_folder
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.search import PREFIX, runs_of
-from deceptbench.tracking.view import CURRENT, GOLD_TAG, OUTDATED
+from deceptbench.tracking.tags import CURRENT, GOLD_TAG, OUTDATED, RECORD_TAG, SIGNATURE_TAG
 
 
 class Mirror:
@@ -113,7 +113,7 @@ class Mirror:
         if found is None:
             found = self._experiments[contents.experiment] = self._active(contents.experiment)
             for run in runs_of(self._client, found.experiment_id) if self._survey else ():
-                self._surveyed[found.experiment_id, run.data.tags.get(RECORD_TAG)].append(run)
+                self._surveyed[found.experiment_id, run.data.tags.get(RECORD_TAG, "")].append(run)
         for tag in contents.experiment_tags.keys() - found.tags.keys():
             found.tags[tag] = contents.experiment_tags[tag]
             self._client.set_experiment_tag(found.experiment_id, tag, found.tags[tag])

@@ -16,7 +16,8 @@ from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.corpora.manifest import read_manifest, write_manifest
-from deceptbench.tracking.contents import HOLDS_TAG, RunContents
+from deceptbench.tracking.contents import RunContents
+from deceptbench.tracking.tags import HOLDS_TAG
 
 PARCELS = "(datasets)"
 """Their experiment, which no dataset can be named like."""
@@ -81,7 +82,7 @@ def unpack(dataset: Dataset, workspace: Workspace) -> bool:
     catalog = Catalog(workspace)
     if dataset.name not in catalog.paths:
         catalog.pin(dataset)
-        fields = dataset.card.model_dump(mode="json", exclude_defaults=True)
+        fields = dataset.card.model_dump(mode="json", exclude_none=True)
         write_atomic(workspace.datasets / dataset.name / "card.toml", tomli_w.dumps(fields))
         return True
     card = catalog.card(dataset.name)

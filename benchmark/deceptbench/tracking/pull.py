@@ -16,13 +16,13 @@ from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.results.record import Binding, parse_record
 from deceptbench.results.store import RecordStore
-from deceptbench.tracking.contents import HOLDS_TAG, RECORD_FILE, RECORD_TAG
+from deceptbench.tracking.contents import RECORD_FILE
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.download import download
 from deceptbench.tracking.parcel import PARCEL_FILE, open_parcel, portable, unpack
 from deceptbench.tracking.search import PREFIX, our_experiments, runs_of
+from deceptbench.tracking.tags import GOLD_TAG, HOLDS_TAG, OUTDATED, RECORD_TAG
 from deceptbench.tracking.transfers import Pulled
-from deceptbench.tracking.view import GOLD_TAG, OUTDATED
 
 _EXPERIMENT = re.compile(rf"{PREFIX}([a-z0-9][a-z0-9_-]{{0,63}})(?: \(.*\))?")
 
