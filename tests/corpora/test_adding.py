@@ -77,7 +77,13 @@ def files():
             4,
             0.8,
         ),
-        ("development.xlsx", ["--language", "es"], {"Fake": 142, "True": 153}, 1, 0.65),
+        (
+            "development.xlsx",
+            ["--label", "Category", "--language", "es"],
+            {"Fake": 142, "True": 153},
+            1,
+            0.65,
+        ),
     ],
 )
 def test_a_real_table_reaches_a_board_with_two_commands(
@@ -292,7 +298,8 @@ def test_adding_over_a_name_loses_nothing(cli):
         (rows(), ["x", "--text", "label", "--label", "text"], "do not look like labels"),
         (rows(), ["x", "--language", "Spanish"], "a code such as en"),
         (rows(labels=("lie", "LIE")), ["x"], "only the label"),
-        (rows(6), ["x"], "at least 5 groups"),
+        ([*rows(), ["Odd.", "lie.", "a"]], ["x"], "--map 'lie.=lie'"),
+        (rows(6), ["x"], "The groups are in 'author'"),
         ([], ["x"], "no labelled text"),
     ],
 )
@@ -300,6 +307,11 @@ def test_a_refusal_names_its_cause_and_leaves_nothing(cli, body, arguments, mess
     done = cli("datasets", "add", arguments[0], save("t.csv", body), *arguments[1:])
     assert (done.status, message in done.err) == (2, True), done.err
     assert ([path.name for path in Path().iterdir()], files()) == (["t.csv"], {})
+
+
+def test_which_of_two_likely_columns_is_meant_is_not_guessed():
+    with pytest.raises(InputError, match="several columns are named as the label"):
+        add(save("t.csv", rows(), ["text", "class", "gold"]))
 
 
 def test_a_full_disk_leaves_nothing(monkeypatch):

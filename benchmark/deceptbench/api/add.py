@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from deceptbench.api.corpus_labels import CorpusLabels, corpus_labels
+from deceptbench.api.corpus_labels import RARE, CorpusLabels, corpus_labels
 from deceptbench.api.datasets import DatasetInfo, describe_dataset
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import PathLike, Workspace
@@ -27,8 +27,6 @@ from deceptbench.corpora.readers.table import TableOptions
 from deceptbench.corpora.texts import save_texts
 from deceptbench.scoring.metrics import Metric
 from deceptbench.tables.table import listed
-
-_RARE = 5
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,12 @@ def _store(
 ) -> bool:
     """Freeze, audit and save the dataset. True if the workspace had it already."""
     items, places = list(sifted.items.values()), list(sifted.items)
-    manifest = freeze(card, items)
+    try:
+        manifest = freeze(card, items)
+    except InputError as error:  # The groups may have been found by their name, unasked.
+        column = card.protocol.group
+        hint = f" The groups are in {column!r}; --no-group ignores them." if column else ""
+        raise InputError(f"{error}{hint}") from None
     ids = {places[k]: own for own, k in with_ids(items).items()}
     texts = tuple(canonical(sifted.items[row].text) for row in ids)
     card = about.applied(card)
@@ -172,8 +175,8 @@ def _notes(
         if sheet.table.encoding
     ]
     notes += [*(note for sheet in sheets for note in sheet.notes), *labels.notes, *sifted.notes]
-    if rare := [label for label, count in card.counts.items() if count < _RARE]:
-        notes.append(f"Labels with under {_RARE} texts: {listed(rare)}. --map corrects a typo.")
+    if rare := [label for label, count in card.counts.items() if count < RARE]:
+        notes.append(f"Labels with under {RARE} texts: {listed(rare)}. --map corrects a typo.")
     if columns.group and (alone := sum(item.group is None for item in sifted.items.values())):
         notes.append(f"Texts that name no group, and count as one each: {alone:,}.")
     if card.language == UNKNOWN_LANGUAGE:

@@ -1,8 +1,9 @@
 """The labels of a user's corpus. Two spellings are one label exactly where scoring says so."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
@@ -12,6 +13,7 @@ from deceptbench.tables.table import listed, quoted
 
 _BUILT_IN = ("truthful", "deceptive")
 _LONGEST = 200
+RARE = 5
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def corpus_labels(cells: Counter[str], mapping: Mapping[str, str]) -> CorpusLabe
     keys = set(map(label_key, meant.values()))
     labels = LabelSet(_BUILT_IN) if keys == set(_BUILT_IN) else LabelSet.among(meant.values())
     meanings = {cell: labels.names[labels.code(label)] for cell, label in meant.items()}
+    _refuse_typos(cells, meanings, mapped)
     respelled = [
         f"{quoted(cell)} as {quoted(label)}"
         for cell, label in meanings.items()
@@ -53,6 +56,25 @@ def corpus_labels(cells: Counter[str], mapping: Mapping[str, str]) -> CorpusLabe
     if all(name.lstrip("-").isdecimal() for name in labels.names):
         notes.append("The labels stay numbers. `--map VALUE=LABEL` gives them names.")
     return CorpusLabels(labels.names, meanings, notes)
+
+
+def _refuse_typos(cells: Counter[str], meanings: Mapping[str, str], mapped: Container[str]) -> None:
+    """A slip such as "deceptve" would be a class of its own, and count fully in macro F1."""
+    counts: Counter[str] = Counter()
+    for cell, label in meanings.items():
+        counts[label] += cells[cell]
+    common = {label_key(label): label for label, count in counts.items() if count >= RARE}
+    for cell, label in meanings.items():
+        key = label_key(cell)
+        if counts[label] >= RARE or key in mapped or any(map(str.isdigit, key)):
+            continue
+        if near := get_close_matches(key, common, n=1, cutoff=0.75):
+            meant = common[near[0]]
+            raise InputError(
+                f"The label {quoted(label)} has under {RARE} rows, and looks like a slip for "
+                f"{quoted(meant)}. Correct it, or give --map {quoted(f'{label}={meant}')}; "
+                f"--map {quoted(f'{label}={label}')} keeps it."
+            )
 
 
 def _refuse_other_column(meant: Mapping[str, str], rows: int) -> None:

@@ -47,7 +47,9 @@ def against_manifest(manifest: Manifest, items: Sequence[Item]) -> list[str]:
             unmatched.append((item, hashed))
 
     known, labels = set(manifest.text_hashes), sorted(set(manifest.labels))
-    relabelled, repeated, changed = [], [], []
+    relabelled: list[Item] = []
+    repeated: list[Item] = []
+    changed: list[Item] = []
     for item, hashed in unmatched:
         if not _take(wanted, hashed, labels):
             (repeated if hashed in known else changed).append(item)

@@ -40,7 +40,7 @@ def assign_folds(groups: Sequence[str], labels: Sequence[str], n_folds: int = 5)
     if len(contents) < n_folds:
         raise InputError(
             f"{n_folds} folds need at least {n_folds} groups, and there are {len(contents)} once "
-            "duplicate texts are joined. Group the texts by something finer."
+            "duplicate texts are joined. Add texts, or choose a finer --group."
         )
     totals = Counter(labels)
     scale = math.lcm(*(total**2 for total in totals.values()))

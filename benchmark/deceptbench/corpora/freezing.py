@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from deceptbench.base.hashing import digest
 from deceptbench.base.words import words
 from deceptbench.corpora.card import Card
+from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.folds import assign_folds, connected
-from deceptbench.corpora.item import Item, canonical, duplicate_key, text_hash
+from deceptbench.corpora.item import Item, canonical, text_hash
 from deceptbench.corpora.manifest import Manifest
 
 
@@ -18,7 +19,8 @@ def freeze(card: Card, items: Sequence[Item]) -> Manifest:
     labels = tuple(item.label or "" for item in rows)
     given = [item.group for item in rows]
     if card.protocol.splits == "five-folds":
-        groups = _named(ids, connected(given, [duplicate_key(item.text) for item in rows]))
+        copies = find_copies([item.text for item in rows]).near
+        groups = _named(ids, connected(given, copies.tolist()))
         folds = tuple(str(fold + 1) for fold in assign_folds(groups, labels))
     else:
         groups = _named(ids, connected(given))

@@ -1,6 +1,6 @@
 """How the `datasets` commands speak of a dataset."""
 
-from textwrap import fill
+from textwrap import TextWrapper
 from typing import TYPE_CHECKING
 
 from deceptbench.base.escaping import one_line
@@ -29,13 +29,13 @@ def ready(info: "DatasetInfo") -> str:
 
 
 def print_facts(facts: dict[str, list[str | None]]) -> None:
+    wrapper = TextWrapper(
+        100, subsequent_indent=" " * 14, break_long_words=False, break_on_hyphens=False
+    )
     for title, values in facts.items():
         for place, value in enumerate(filter(None, values)):
-            start, rest = f"{'' if place else title:<12}", " " * 14
-            wrapping = {"break_long_words": False, "break_on_hyphens": False}
-            print(
-                fill(one_line(value), 100, initial_indent=start, subsequent_indent=rest, **wrapping)
-            )
+            wrapper.initial_indent = f"{'' if place else title:<12}"
+            print(wrapper.fill(one_line(value)))
 
 
 def card_facts(info: "DatasetInfo") -> dict[str, list[str | None]]:

@@ -1,27 +1,22 @@
 """One part as the bytes of one file."""
 
-import csv
 import io
-import json
 import re
 from collections.abc import Callable
 from typing import Literal
 
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.export.parts import Part
+from deceptbench.tables.writing import arff_text, csv_text, jsonl_text
 
 Format = Literal["jsonl", "csv", "arff", "hf"]
 
-# `str.splitlines`, and some editors, end a line at each of these.
-_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 _FORMULA = re.compile(r"[=+@-](?!\d+\Z)")
-_ARFF = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
+STRINGS = ("id", "text", "group")
 
 
 def _jsonl(part: Part, card: Card) -> bytes:
-    rows = (dict(zip(part.columns, row, strict=True)) for row in _rows(part))
-    text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    return _LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", text).encode()
+    return jsonl_text(part.columns).encode()
 
 
 def _csv(part: Part, card: Card) -> bytes:
@@ -30,28 +25,15 @@ def _csv(part: Part, card: Card) -> bytes:
     Unlike an apostrophe it changes no word, and as no stored text begins with one, stripping it
     gives the text back exactly.
     """
-    text = io.StringIO()
-    table = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    table.writerow(part.columns)
-    table.writerows([" " + c if _FORMULA.match(c) else c for c in row] for row in _rows(part))
-    return text.getvalue().encode()
+    columns = {
+        name: [" " + cell if _FORMULA.match(cell) else cell for cell in cells]
+        for name, cells in part.columns.items()
+    }
+    return csv_text(columns).encode()
 
 
 def _arff(part: Part, card: Card) -> bytes:
-    """WEKA wants the same attributes in every part, so a test part has `?` for the last two."""
-
-    def quoted(cell: str) -> str:
-        return f"'{cell.translate(_ARFF)}'"
-
-    unknown = ["?", "?"] if part.name == "test" else []
-    lines = [
-        f"@relation {quoted(card.name)}",
-        *(f"@attribute {name} string" for name in ("id", "text", "group")),
-        f"@attribute label {{{','.join(map(quoted, card.labels))}}}",
-        "@data",
-        *(",".join([*map(quoted, row), *unknown]) for row in _rows(part)),
-    ]
-    return ("\n".join(lines) + "\n").encode()
+    return arff_text(part.columns, STRINGS, card.labels).encode()
 
 
 def _parquet(part: Part, card: Card) -> bytes:
@@ -61,7 +43,7 @@ def _parquet(part: Part, card: Card) -> bytes:
     import pyarrow.parquet as pq
 
     features = datasets.Features(
-        {name: datasets.Value("string") for name in ("id", "text", "group")}
+        {name: datasets.Value("string") for name in STRINGS}
         | {"label": datasets.ClassLabel(names=list(card.labels))}
     )
     places = {label: place for place, label in enumerate(card.labels)}
@@ -70,10 +52,6 @@ def _parquet(part: Part, card: Card) -> bytes:
     content = io.BytesIO()
     pq.write_table(pa.table(columns, schema=features.arrow_schema), content)
     return content.getvalue()
-
-
-def _rows(part: Part) -> "zip[tuple[str, ...]]":
-    return zip(*part.columns.values(), strict=True)
 
 
 WRITERS: dict[Format, tuple[str, Callable[[Part, Card], bytes]]] = {

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from deceptbench.base.escaping import markdown
 from deceptbench.corpora.dataset import Dataset
-from deceptbench.corpora.export.formats import WRITERS, Format
+from deceptbench.corpora.export.formats import STRINGS, WRITERS, Format
 from deceptbench.corpora.export.parts import Part
 
 FORMAT = 1
@@ -40,6 +40,7 @@ def readme(dataset: Dataset, parts: Sequence[Part], format: Format) -> str:
         f"\n\n    deceptbench submit FILE... -d {card.name} --name NAME",
         "How the lies were obtained": _paragraph(card.elicitation),
         "Caveats": "\n".join(f"- {markdown(caveat)}" for caveat in card.caveats),
+        "Audit": "\n".join(f"- {markdown(found)}" for found in card.audit),
         "Source": _paragraph(card.source.page),
         "Terms": _paragraph(card.source.terms),
         "Citation": _paragraph(card.source.citation),
@@ -67,7 +68,7 @@ def _configurations(dataset: Dataset, parts: Sequence[Part]) -> dict[str, Any]:
     def features() -> list[dict[str, Any]]:
         names = {str(place): label for place, label in enumerate(dataset.card.labels)}
         return [
-            *({"name": name, "dtype": "string"} for name in ("id", "text", "group")),
+            *({"name": name, "dtype": "string"} for name in STRINGS),
             {"name": "label", "dtype": {"class_label": {"names": names}}},
         ]
 

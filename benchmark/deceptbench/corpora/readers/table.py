@@ -15,7 +15,7 @@ from deceptbench.tables.table import Table, column_key
 
 TABLE_FILE = re.compile(r"\.(csv|tsv|xlsx|parquet|jsonl?)$", re.IGNORECASE)
 TEXT_NAMES = ("text", "body", "review", "essay", "content", "statement", "tweet", "текст")
-LABEL_NAMES = ("label", "class", "gold", "deceptive", "veracity", "метка", "category")
+LABEL_NAMES = ("label", "class", "gold", "deceptive", "veracity", "метка")
 GROUP_NAMES = ("group", "author", "reviewer", "автор")
 _ROWS_TO_RECOGNISE = 200
 
@@ -138,11 +138,12 @@ def present(table: Table, names: Sequence[str]) -> str | None:
 
 def usual_column(table: Table, names: Sequence[str], what: str, option: str) -> str:
     """The name of a column that is needed, and that the user did not name."""
-    if name := present(table, names):
-        return name
+    found = [name for name in dict.fromkeys(names) if present(table, [name])]
+    if len(found) == 1 or names[0] in found:
+        return found[0]
     listed = one_line(", ".join(table.header or (f"1 to {len(table.columns)}",)))[:300]
     raise InputError(
-        f"{table.name}: no column is named as the {what}. "
+        f"{table.name}: {'several columns are' if found else 'no column is'} named as the {what}. "
         f"Name it with `{option} COLUMN`; the columns are {listed}."
     )
 
