@@ -21,6 +21,9 @@ from deceptbench.scoring.intervals import (
 )
 from deceptbench.scoring.paired import Standing, corrected_p_values, standings
 
+_NAMED = 5
+"""How many of a system's missing datasets are named."""
+
 
 @dataclass(frozen=True)
 class OverallRow:
@@ -115,7 +118,8 @@ def overall(shown: Sequence[Board], counted: Sequence[Board]) -> Overall:
 
 def _obstacle(boards: Sequence[Board], rows: Sequence[Row | None]) -> str | None:
     if missing := [board.name for board, row in zip(boards, rows, strict=True) if row is None]:
-        return f"no result on {', '.join(missing)}"
+        more = f" and {len(missing) - _NAMED} more" if len(missing) > _NAMED else ""
+        return f"no result on {', '.join(missing[:_NAMED])}{more}"
     # A submitted file has a revision of its own on each dataset, but a system that we run has one.
     records = [stored.record for row in rows if row for stored in row.entry.records]
     if len({record.system.revision for record in records if record.origin == "run"}) > 1:

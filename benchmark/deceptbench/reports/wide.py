@@ -85,7 +85,9 @@ class Wide(Report):
             if few := [board.name for board in self.boards if board.p_values is None]:
                 notes.append(f"No marks, as there are too few units for a test: {', '.join(few)}.")
         if self.overall and len(self.overall.boards) < len(self.boards):
-            notes.append(f"The mean is over {', '.join(b.name for b in self.overall.boards)}.")
+            counted = {board.name for board in self.overall.boards}
+            others = [board.name for board in self.boards if board.name not in counted]
+            notes.append(f"The mean leaves out {', '.join(others)}.")
         return notes
 
     def to_json(self) -> list[dict[str, Any]]:
