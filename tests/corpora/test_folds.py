@@ -75,6 +75,15 @@ def test_connected_rows_are_scipys_components():
     assert all(len(set(component[rows])) == 1 for rows in found)
 
 
+def test_near_duplicates_share_a_fold():
+    stories = [" ".join(f"w{n}x{k}" for k in range(20)) for n in range(30)]
+    items = [Item(story + end, "truthful", "") for story in stories for end in ("", " and more")]
+    manifest = freeze(CARD, items)
+    fold_of = dict(zip(manifest.text_hashes, manifest.folds, strict=True))
+    assert len(set(manifest.groups)) == 30
+    assert all(fold_of[text_hash(s)] == fold_of[text_hash(s + " and more")] for s in stories)
+
+
 def test_ids_do_not_depend_on_labels():
     items = [Item(f"text {n}", CARD.labels[n < 10], "") for n in range(20)]
     swapped = [Item(f"text {n}", CARD.labels[n % 2], "") for n in range(20)]

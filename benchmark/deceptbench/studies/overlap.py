@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from deceptbench.corpora.copies import Copies, find_copies
 from deceptbench.corpora.dataset import Corpus, Dataset, Rows
-from deceptbench.studies.copies import Copies, find_copies
 
 SHARED_GROUPS = Path(__file__).with_name("shared_groups.v1.txt")
 """Manifests rename groups. Each line here is one upstream name, as `dataset:group` entries."""

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceptbench.base.escaping import one_line
+from deceptbench.corpora.copies import MIN_WORDS, find_copies
 from deceptbench.corpora.dataset import Corpus, Dataset, Rows
 from deceptbench.scoring.problems import count
 from deceptbench.studies.audit.check import Check, Verdict
-from deceptbench.studies.copies import MIN_WORDS, find_copies
 
 Flags = NDArray[np.bool_]
 

@@ -3,9 +3,9 @@ from itertools import combinations
 
 import pytest
 
+from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.folds import connected
 from deceptbench.studies import copies
-from deceptbench.studies.copies import find_copies
 
 
 def edited_texts(seed):

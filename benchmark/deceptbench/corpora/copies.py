@@ -3,6 +3,7 @@
 MinHash proposes pairs, and each is then measured exactly, so none is reported by mistake.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -69,11 +70,10 @@ def _word_pairs(keys: Sequence[str]) -> sparse.csr_array:
 
 
 def _clusters(pairs: sparse.csr_array) -> Rows:
-    random = np.random.RandomState(0)  # Its stream is the same in every version of NumPy.
-    sketches = _sketches(pairs, random)
+    sketches = _sketches(pairs)
     clusters = np.arange(len(sketches))
-    for band in np.split(sketches, _BANDS, axis=1):
-        for first, second in _neighbours(band, random):
+    for number, band in enumerate(np.split(sketches, _BANDS, axis=1)):
+        for first, second in _neighbours(band, number):
             apart = clusters[first] != clusters[second]
             first, second = first[apart], second[apart]
             # Sketches estimate similarity to within 0.04, and spare most pairs the exact measure.
@@ -87,10 +87,15 @@ def _clusters(pairs: sparse.csr_array) -> Rows:
     return clusters
 
 
-def _sketches(pairs: sparse.csr_array, random: np.random.RandomState) -> Hashes:
+def _noise(name: str, size: int) -> Hashes:
+    """Numbers that pass for random. Folds depend on them, so no library's generator makes them."""
+    return np.frombuffer(hashlib.shake_128(name.encode()).digest(4 * size), "<u4")
+
+
+def _sketches(pairs: sparse.csr_array) -> Hashes:
     """For each text, the least value of each of many hash functions over its pairs."""
-    hashed = random.randint(2**32, size=pairs.shape[1], dtype=np.uint32)
-    factors = random.randint(2**32, size=_BANDS * _BAND, dtype=np.uint32) | 1
+    hashed = _noise("pairs", pairs.shape[1])
+    factors = _noise("factors", _BANDS * _BAND) | 1
     sketches = np.empty((pairs.shape[0], len(factors)), np.uint32)
     for start in range(0, len(sketches), 1000):  # A block stays in the processor's cache.
         block = pairs[start : start + 1000]
@@ -101,10 +106,10 @@ def _sketches(pairs: sparse.csr_array, random: np.random.RandomState) -> Hashes:
     return sketches
 
 
-def _neighbours(band: Hashes, random: np.random.RandomState) -> Iterator[tuple[Rows, Rows]]:
+def _neighbours(band: Hashes, number: int) -> Iterator[tuple[Rows, Rows]]:
     """Pairs of texts that agree in the whole band."""
-    factors = random.randint(2**64, size=_BAND, dtype=np.uint64)
-    shuffled = random.permutation(len(band))
+    factors = _noise("band", 2 * _BAND).view("<u8")
+    shuffled = np.argsort(_noise(f"order {number}", len(band)), kind="stable")
     buckets = (band[shuffled] * factors).sum(axis=1)
     order = np.argsort(buckets, kind="stable")
     texts, buckets = shuffled[order], buckets[order]
