@@ -118,6 +118,8 @@ def test_an_amendment_rescores_shows_the_moves_and_keeps_the_old_board(cli, logg
     same = [x.key.signature == y.key.signature for x, y in zip(old, report.boards, strict=True)]
     assert same == [False, True, False] and len(logged) == 8
     assert amend_task("t", reason="", **amendment).changed == 0
+    whole = write_csv("whole.csv", kit_run(organiser.kit, "news", 2))
+    assert amend_task("t", reason="", subtask="news", file=whole).changed == 0
 
     first, second = (p.read_text("utf-8") for p in sorted(Path().glob("lead*/*/t/versions/*")))
     assert old_page in first and "2 labels corrected" in second and "secret" not in second

@@ -222,6 +222,7 @@ def test_validate_says_what_submit_does(invalid):
         path = write_csv(f"{name}.csv", content)
         message = outcome(validate, path, kit)
         assert message == outcome(submit_to_task, "t", path, team="a")
+        assert "--" not in (message or "")
         accepted += [name] if message is None else []
     assert accepted == list(files)[: 3 if invalid == "wrong" else 2]
 

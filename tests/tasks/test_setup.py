@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from deceptbench.api.task_runs import task_status
+from deceptbench.api.task_runs import task_status, validate
 from deceptbench.api.task_setup import SourceOptions, SubtaskFiles, new_task, write_kit
 from deceptbench.api.tasks import close_task, explain_team
 from deceptbench.base.errors import InputError
@@ -145,3 +145,31 @@ def test_a_public_share_too_small_to_hide_labels_is_refused():
     with pytest.raises(InputError, match="public part of news would have 3 items"):
         organise(public_share=0.05)
     assert not Path("tasks").exists()
+
+
+def test_rules_are_read_in_any_case_and_encoding():
+    organiser = organise(title="Détection à Genève")
+    organiser.edit('"accuracy"', '"Macro F1"')
+    path = organiser.root / "task.toml"
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    rules = task_status("t").rules
+    assert (rules.metric, rules.title) == ("macro_f1", "Détection à Genève")
+
+
+def test_a_kit_holds_no_spreadsheet_formula_and_its_example_is_valid():
+    rows = [(f"={n}+1", f"=SUM(A{n})\u2028b", "ab"[n * n % 7 % 2]) for n in range(12)]
+    single([("id", "text", "label"), *rows], keep_ids=True)
+    kit = write_kit("t")
+    assert not list(kit.rglob("*.csv"))
+    assert {item["text"] for item in read_lines(kit / "main/test.jsonl")} == {r[1] for r in rows}
+    assert validate(kit / "main/example-main.jsonl", kit)[0].predictions == {"a": 6, "b": 6}
+
+
+def test_a_gold_file_of_its_own_is_matched_by_id():
+    header, *rows = corpus("twitter", range(30))
+    test = write_csv("test.csv", [(name, "?", text) for name, text, _ in rows])
+    gold = write_csv("gold.csv", [(label, name) for name, _, label in [header, *rows[::-1]]])
+    new_task("t", {"main": SubtaskFiles(test=test, gold=gold)})
+    items = load_task(TaskFolder.find(Workspace.at(), "t")).items["main"]
+    found = {name: items.labels[code] for name, code in zip(items.own_ids, items.gold, strict=True)}
+    assert found == {name: label for name, _, label in rows}

@@ -38,7 +38,7 @@ def test_the_walk_through_ends_in_the_final_table(cli, real_mlflow):
     authored = [(*row, f"user{n // 3}") for n, row in enumerate(tweets)]
     write_csv("tweets.csv", [(*header, "author"), *authored])
 
-    assert len(commands()) == 12
+    assert len(commands()) == 13
     for command in commands():
         if "inbox" in command:
             fill_inbox()

@@ -90,6 +90,7 @@ def new(
     Example: deceptbench task new apda --train news=train.csv --test news=test.csv
     """
     from deceptbench.api import task_setup as api
+    from deceptbench.tasks.sources import SourceOptions
 
     given = _by_subtask({"train": train, "test": test, "gold": gold, "split": split})
     made = api.new_task(
@@ -107,7 +108,7 @@ def new(
         keep_ids=keep_ids,
         labels=labels.split(",") if labels else None,
         mapping=pairs(meanings, "--map"),
-        files=api.SourceOptions(id, label, delimiter, encoding, text or (), group),
+        files=SourceOptions(id, label, delimiter, encoding, text or (), group),
         workspace=workspace(context),
     )
     if json:

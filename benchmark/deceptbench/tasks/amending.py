@@ -8,6 +8,7 @@ from pathlib import Path
 from deceptbench.base.errors import InputError
 from deceptbench.reports.board import Board
 from deceptbench.scoring.gold import read_gold
+from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.metrics import INVALID
 from deceptbench.tables.table import listed, quoted
 from deceptbench.tasks.items import Items
@@ -40,16 +41,13 @@ def amendment(
         raise InputError(f"Give --subtask: one of {', '.join(task.items)}.")
     subtask = task.form.subtask(subtask or next(iter(task.items)))
     items, label_set = task.items[subtask], task.form.expected[subtask].labels
-    if file:
-        gold = read_gold(file, label_set=label_set)
-        if gold.expected.ids is None:
-            raise InputError(f"{file} has no column of ids. Add one, with `id` as its header.")
-        names = [label_set.names[code] for code in gold.codes]
-        asked += zip(gold.expected.ids.to_pylist(), names, strict=True)
-    if not asked:
+    if not asked and not file:
         raise InputError("Say what to amend, with --set ID=LABEL, --drop ID or --file FILE.")
-
-    rows_of = _rows_by_id(items)
+    rows_of, old = _rows_by_id(items), current_gold(task, subtask)
+    if file:
+        # The file may be the whole gold again, which must not bring dropped items back.
+        dropped = {name for name, rows in rows_of.items() if old[min(rows)] == DROPPED}
+        asked += [pair for pair in _corrections(file, label_set) if pair[0] not in dropped]
     if unknown := [name for name, _ in asked if name.strip() not in rows_of]:
         raise InputError(f"{subtask} has no test item {listed(unknown)}. Nothing was amended.")
     wanted: dict[int, int | None] = {}
@@ -59,13 +57,20 @@ def amendment(
             raise InputError(f"The label for {quoted(name)} must be {label_set}.")
         if any(wanted.setdefault(row, code) != code for row in rows_of[name.strip()]):
             raise InputError(f"{quoted(name)} is amended in two ways. Keep one.")
-    old = current_gold(task, subtask)
     changes = {
         items.ids[row]: code
         for row, code in wanted.items()
         if old[row] != (DROPPED if code is None else code)
     }
     return Amended(subtask=subtask, changes=changes, reason=reason)
+
+
+def _corrections(file: Path, labels: LabelSet) -> list[tuple[str, str]]:
+    gold = read_gold(file, label_set=labels)
+    if gold.expected.ids is None:
+        raise InputError(f"{file} has no column of ids. Add one, with `id` as its header.")
+    names = [labels.names[code] for code in gold.codes]
+    return list(zip(gold.expected.ids.to_pylist(), names, strict=True))
 
 
 def _rows_by_id(items: Items) -> dict[str, set[int]]:

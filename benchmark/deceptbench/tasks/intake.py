@@ -145,9 +145,13 @@ def _read(
     try:
         return subtask, read_run(source, form.expected[subtask], options, name=name, others=others)
     except InputError as error:
-        if re.search(r" --[a-z]", str(error)):
-            error = InputError(f"{error}\nIn a task no option changes how a run is read.")
-        raise error from None
+        raise InputError(_without_options(str(error))) from None
+
+
+def _without_options(message: str) -> str:
+    """The remedies name options of `score`. A task has none, so that all read a run alike."""
+    message = re.sub(r", (or|translate) [a-z ]+--[a-z].*", ".", message)
+    return message.replace("with --label-column", "'prediction' in a header")
 
 
 def _subtask_of(form: Form, source: Path | bytes, name: str, paths: list[str]) -> str:

@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path, PurePosixPath
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.escaping import markdown
+from deceptbench.base.escaping import markdown, spreadsheet
 from deceptbench.scoring.metrics import METRIC_NAMES
 from deceptbench.scoring.problems import count
 from deceptbench.tables.archives import read_members
@@ -33,7 +33,8 @@ def kit_files(task: Task) -> dict[str, str]:
         if texts.training:
             files[f"{subtask}/train.jsonl"] = json_lines(texts.training)
         files[f"{subtask}/test.jsonl"] = json_lines(texts.test)
-        files[f"{subtask}/example-{subtask}.csv"] = _example_run(task.form.subtasks[subtask])
+        suffix, example = _example_run(task.form.subtasks[subtask])
+        files[f"{subtask}/example-{subtask}.{suffix}"] = example
     return files
 
 
@@ -52,11 +53,14 @@ def json_lines(rows: Iterable[Mapping[str, str]]) -> str:
     return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
 
 
-def _example_run(form: SubtaskForm) -> str:
+def _example_run(form: SubtaskForm) -> tuple[str, str]:
+    """Its suffix and text: CSV, unless a spreadsheet would take an id or label for a formula."""
+    rows = list(zip(form.ids, cycle(form.labels), strict=False))
+    if any(spreadsheet(cell) != cell for cell in (*form.ids, *form.labels)):
+        return "jsonl", json_lines({"id": name, "prediction": label} for name, label in rows)
     text = io.StringIO()
-    rows = zip(form.ids, cycle(form.labels), strict=False)
     csv.writer(text, lineterminator="\n").writerows([("id", "prediction"), *rows])
-    return text.getvalue()
+    return "csv", text.getvalue()
 
 
 def instructions(rules: Rules, form: Form) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from deceptbench.scoring.intervals import (
     Estimate,
     Interval,
     allows_inference,
-    degrees_of_freedom,
+    weakest,
 )
 from deceptbench.scoring.key import AnswerKey, number_units
 from deceptbench.scoring.metrics import METRICS, Scores
@@ -46,12 +47,8 @@ def overall_board(
     if not results:
         return Board(title, key, (), None, notes=tuple(notes))
 
-    # Tests have the degrees of freedom of the subtask with the fewest, which errs on the safe side.
-    weakest = min(
-        (p.key for p in parts), key=lambda k: (allows_inference(k), degrees_of_freedom(k))
-    )
     estimates = [result.estimate for result in results]
-    p_values = corrected_p_values(weakest, estimates)
+    p_values = corrected_p_values(weakest(part.key for part in parts), estimates)
     places = standings(estimates, p_values)
     order = sorted(range(len(results)), key=lambda k: places[k].rank)
     no_predictions = np.empty((1, 0), np.intp)
@@ -82,7 +79,9 @@ def _mean(key: AnswerKey, parts: Sequence[Part], own: Sequence[tuple[Part, Resul
     deviations = np.zeros(len(units))
     for part, result in own:
         deviations[np.searchsorted(units, part.units)] += result.estimate.deviations / len(parts)
-    means = {name: sum(getattr(r, name) for r in results) / len(parts) for name in _AVERAGED}
+    means: dict[str, Any] = {
+        name: sum(getattr(r, name) for r in results) / len(parts) for name in _AVERAGED
+    }
     estimate = Estimate(means[key.metric], deviations)
     sound = all(allows_inference(part.key) for part in parts)
     bounds = _interval(estimate, results, len(parts)) if sound else None

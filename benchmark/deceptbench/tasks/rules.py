@@ -1,13 +1,21 @@
 """A task's rules: `task.toml`, which organisers edit and may publish."""
 
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.card import Name
@@ -20,7 +28,7 @@ from deceptbench.tasks.times import read_deadline, read_opening, read_zone
 
 Counted = Literal["last", "first", "best", "best-public"]
 Missing = Literal["zero", "exclude"]
-Limit = Annotated[int, Field(ge=1, strict=True)]
+Limit = Annotated[int, Field(ge=1)]
 Typed = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, date) else v)]
 """A time as it was typed, with or without TOML's quotes."""
 
@@ -75,6 +83,12 @@ class Rules(Stored):
     subtasks: Annotated[tuple[Subtask, ...], Field(min_length=1)]
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
 
+    @field_validator("metric", "counted", "missing_subtask", "invalid", mode="before")
+    @classmethod
+    def _in_any_spelling(cls, value: object, field: ValidationInfo) -> str:
+        gap = "_" if field.field_name == "metric" else "-"
+        return re.sub(r"[ _-]+", gap, str(value).strip().lower())
+
     @model_validator(mode="after")
     def _agree(self) -> Self:
         subtasks = [OVERALL, *(subtask.name for subtask in self.subtasks)]
@@ -125,7 +139,7 @@ def read_rules(path: Path) -> Rules:
     try:
         fields = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML: {error}. Put text and times in quotes.") from None
+        raise InputError(f"{path} is not TOML: {error}. Text and times need quotes.") from None
     if fields.get("format") != 1:
         raise InputError(f"{path} does not have `format = 1`. Add it, or upgrade deceptbench.")
     return checked_rules(fields, str(path))

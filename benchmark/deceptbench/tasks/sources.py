@@ -79,6 +79,8 @@ def read_source(
     groups = _group_column(table, columns, options.group_column, to_split)
     texts = _text_columns(table, [c for c in columns if c not in (answers, groups)], ids, options)
     ids = None if ids in texts else ids
+    if blank := [column for column in texts if not any(column.sample)]:
+        raise InputError(f"{table.name}: {titles(blank)} is empty. Name the texts with --text.")
 
     names = [column.name or column.title for column in texts] if len(texts) > 1 else ["text"]
     cells = [column.cells.to_pylist() for column in texts]
@@ -93,7 +95,12 @@ def read_source(
         )
         for row, code in enumerate(codes)
     ]
-    used = {"texts": texts, "labels": [answers], "ids": [ids], "groups": [groups]}
+    used: dict[str, Sequence[Column | None]] = {
+        "texts": texts,
+        "labels": [answers],
+        "ids": [ids],
+        "groups": [groups],
+    }
     parts = [
         f"{role} from {', '.join(column.title for column in own if column)}"
         for role, own in used.items()
