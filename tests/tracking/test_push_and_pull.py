@@ -75,6 +75,24 @@ def test_two_workspaces_that_push_one_record_at_once_leave_one_run(
     assert [run.info.status for run in lab.runs(server)] == ["FINISHED"]
 
 
+@pytest.mark.parametrize("step", ["set_experiment_tag", "log_inputs"])
+def test_a_collision_in_the_servers_database_is_tried_again(lab, server, step, monkeypatch):
+    lab.record()
+    with lab.client(server) as client:
+        kind = type(client)
+    from mlflow.exceptions import RestException
+
+    original = getattr(kind, step)
+
+    def collide(*_):
+        monkeypatch.setattr(kind, step, original)
+        raise RestException({"error_code": "BAD_REQUEST", "message": "UNIQUE constraint failed"})
+
+    monkeypatch.setattr(kind, step, collide)
+    assert mlflow_push(server, workspace=lab.root).sent == 1
+    assert [run.info.status for run in lab.runs(server)] == ["FINISHED"]
+
+
 def test_a_record_is_found_behind_a_thousand_newer_runs(lab, other, server, sqlite_home):
     lab.log(lab.record(), uri=server)
     experiment = lab.runs(server)[0].info.experiment_id

@@ -83,7 +83,9 @@ def mlflow_ui(port: int | None = None, *, workspace: PathLike | None = None) -> 
     datasets = recorded_datasets(destination.workspace)
     with serve(destination.uri, destination.folder, port) as server:
         pages = {
-            dataset.name: view_page(server.url, owners[view_tag(dataset)], dataset)
+            dataset.name + " (demo)" * dataset.card.demo: view_page(
+                server.url, owners[view_tag(dataset)], dataset
+            )
             for dataset in datasets
             if view_tag(dataset) in owners
         }

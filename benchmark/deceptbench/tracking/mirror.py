@@ -18,6 +18,9 @@ from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.search import PREFIX, runs_of
 from deceptbench.tracking.tags import CURRENT, GOLD_TAG, OUTDATED, RECORD_TAG, SIGNATURE_TAG
 
+_COLLISIONS = 3
+"""When two workspaces insert the same tag or dataset at once, MLflow fails one with BAD_REQUEST."""
+
 
 class Mirror:
     """With `survey`, one listing of an experiment spares a search for each run that it has."""
@@ -32,6 +35,15 @@ class Mirror:
 
     def log(self, contents: RunContents) -> bool:
         """Whether a run was added. One that is unfinished or has outdated scores is replaced."""
+        for _ in range(_COLLISIONS):
+            try:
+                return self._log(contents)
+            except MlflowException as error:
+                if error.error_code != "BAD_REQUEST":
+                    raise
+        return self._log(contents)
+
+    def _log(self, contents: RunContents) -> bool:
         with self._destination.workspace.lock("mlflow-runs"):
             experiment = self._experiment(contents)
             current = self._current_signature(experiment, contents.signature)
@@ -115,8 +127,8 @@ class Mirror:
             for run in runs_of(self._client, found.experiment_id) if self._survey else ():
                 self._surveyed[found.experiment_id, run.data.tags.get(RECORD_TAG, "")].append(run)
         for tag in contents.experiment_tags.keys() - found.tags.keys():
+            self._client.set_experiment_tag(found.experiment_id, tag, contents.experiment_tags[tag])
             found.tags[tag] = contents.experiment_tags[tag]
-            self._client.set_experiment_tag(found.experiment_id, tag, found.tags[tag])
         return str(found.experiment_id)
 
     def _active(self, dataset: str) -> Experiment:
