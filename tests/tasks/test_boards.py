@@ -116,7 +116,9 @@ def test_an_amendment_rescores_shows_the_moves_and_keeps_the_old_board(cli, logg
     assert scores(report.boards[0]) == {"b": 1, "a": 57 / 59}
     assert [(m.team, m.old_rank, m.rank) for m in report.moves[:2]] == [("b", 2, 1), ("a", 1, 2)]
     same = [x.key.signature == y.key.signature for x, y in zip(old, report.boards, strict=True)]
-    assert same == [False, True, False] and len(logged) == 8
+    assert same == [False, True, False]
+    news = {run.name: run.metrics for run in logged.values() if run.experiment == "tasks/t/news"}
+    assert (news["a"]["accuracy"], news["a"]["rank"]) == (57 / 59, 2)
     assert amend_task("t", reason="", **amendment).changed == 0
     whole = write_csv("whole.csv", kit_run(organiser.kit, "news", 2))
     assert amend_task("t", reason="", subtask="news", file=whole).changed == 0

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from deceptbench.api.task_runs import task_status, validate
+from deceptbench.api.task_runs import task_status
 from deceptbench.api.task_setup import SourceOptions, SubtaskFiles, new_task, write_kit
+from deceptbench.api.task_validation import validate
 from deceptbench.api.tasks import close_task, explain_team
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import Workspace

@@ -16,6 +16,7 @@ MADRID = read_zone("europe/madrid")
         "2026-06-30T17:30:00.000+02:00",
         "2026/06/30 17:30",
         "30.06.2026 17:30",
+        "30.06.2026 17.30",
         "6/30/2026 5:30 PM",
         "30 June 2026, 5:30pm",
         "June 30th, 2026 at 5:30 p.m. CEST",
@@ -34,7 +35,9 @@ def test_spellings_of_one_moment(text):
     assert read_time(text, MADRID) == datetime(2026, 6, 30, 15, 30, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("text", ["2026-02-01 12:00", "1 Feb 2026 12:00", "2026.02.01 12:00 CET"])
+@pytest.mark.parametrize(
+    "text", ["2026-02-01 12:00", "12:00 2026-02-01", "1 Feb 2026 12:00", "2026.02.01 12:00 CET"]
+)
 def test_a_year_in_front_or_a_named_month_is_not_ambiguous(text):
     assert read_time(text, MADRID) == datetime(2026, 2, 1, 11, tzinfo=UTC)
 
@@ -54,6 +57,7 @@ def test_a_year_in_front_or_a_named_month_is_not_ambiguous(text):
         ("2026-06-30 12:00 CST", "unknown or ambiguous"),
         ("2026-06-30 12:00 CET", "unknown or ambiguous"),
         ("2026-06-30 UTC+3 12:00", "not a whole date"),
+        ("2026-06-30 12:00 UTC (GMT+3)", "not a whole date"),
         ("2026-10-25 02:30", r"occurs twice.*\+0200 or \+0100"),
         ("2026-03-29 02:30", "does not occur"),
     ],

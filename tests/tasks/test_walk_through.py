@@ -56,14 +56,17 @@ def test_the_walk_through_ends_in_the_final_table(cli, real_mlflow):
         again = cli(*shlex.split(derivation["command"])[1:], "--json").json
         assert again["macro_f1"] == pytest.approx(result["macro_f1"], abs=1e-12)
 
-    with connect(Destination.of(Workspace.at())) as client:
-        overall = client.get_experiment_by_name("deceptbench/tasks/apda/overall")
-        runs = client.search_runs([overall.experiment_id])
-        assert {run.info.run_name: run.data.metrics["rank"] for run in runs} == {
-            "UPV": 1,
-            "Qatar": 2,
-        }
-        assert not any(client.list_artifacts(run.info.run_id) for run in runs)
+    def logged():
+        with connect(Destination.of(Workspace.at())) as client:
+            overall = client.get_experiment_by_name("deceptbench/tasks/apda/overall")
+            runs = client.search_runs([overall.experiment_id])
+            assert not any(client.list_artifacts(run.info.run_id) for run in runs)
+        return sorted((run.info.run_name, run.data.metrics["rank"]) for run in runs)
+
+    assert logged() == [("Qatar", 2), ("UPV", 1)]
+    for run in explained["runs"]:
+        cli("task", "withdraw", "apda", run["number"])
+    assert logged() == [("Qatar", 1), ("[outdated gold] UPV", 1)]
 
 
 def test_the_pages_rules_are_valid():

@@ -1,4 +1,4 @@
-"""A shared task's runs: checking, filing, withdrawing and listing them."""
+"""A shared task's runs: filing, withdrawing and listing them."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,12 +6,9 @@ from pathlib import Path
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import PathLike, Workspace
-from deceptbench.scoring.metrics import INVALID
-from deceptbench.scoring.reading import Reading
 from deceptbench.tasks.filing import file_all, file_delivery
 from deceptbench.tasks.inbox import LOG, Delivery, deliveries
-from deceptbench.tasks.intake import FORM_FILE, check, file_bytes
-from deceptbench.tasks.kit import read_kit
+from deceptbench.tasks.intake import FORM_FILE, file_bytes
 from deceptbench.tasks.ledger import Withdrawn
 from deceptbench.tasks.mirroring import log_boards
 from deceptbench.tasks.pages import publish
@@ -20,15 +17,6 @@ from deceptbench.tasks.receipts import Receipt, receipts
 from deceptbench.tasks.rules import Rules
 from deceptbench.tasks.task import TaskFolder, load_task
 from deceptbench.tasks.times import now, read_time
-
-
-@dataclass(frozen=True)
-class ValidRun:
-    subtask: str
-    predictions: dict[str, int]
-    """How often each label is predicted."""
-    unusable: int
-    read: Reading
 
 
 @dataclass(frozen=True)
@@ -49,23 +37,6 @@ class TaskStatus:
     runs: list[Receipt]
     kit_is_stale: bool
     """Whether the kit in the task's folder accepts other files than the rules now do."""
-
-
-def validate(file: PathLike, kit: PathLike, *, subtask: str | None = None) -> list[ValidRun]:
-    """The runs in a file, or the InputError that the organisers would get. It needs no gold."""
-    form, path = read_kit(Path(kit).expanduser()), Path(file).expanduser()
-    return [
-        ValidRun(
-            found.subtask,
-            {
-                label: int((found.run.codes == code).sum())
-                for code, label in enumerate(form.subtasks[found.subtask].labels)
-            },
-            int((found.run.codes == INVALID).sum()),
-            found.run.reading,
-        )
-        for found in check(form, file_bytes(path), str(path), subtask)
-    ]
 
 
 def submit_to_task(

@@ -20,7 +20,7 @@ def validate(
 
     Example: deceptbench validate run.csv --kit kit
     """
-    from deceptbench.api import task_runs as api
+    from deceptbench.api import task_validation as api
 
     runs = api.validate(file, kit, subtask=subtask)
     if json:

@@ -86,6 +86,14 @@ class Checked:
     """Its name in the archive, where that holds several runs."""
 
 
+def read_kit(kit: Path) -> Form:
+    """The form in a kit's folder or zip."""
+    found = read_members(kit, wanted=lambda name: PurePosixPath(name).name == FORM_FILE)
+    if len(found) != 1:
+        raise InputError(f"{kit} is not a kit. Name the folder or zip that holds one {FORM_FILE}.")
+    return Form.parse(found.popitem()[1], f"{FORM_FILE} in {kit}")
+
+
 def file_bytes(path: Path) -> bytes:
     """Read once, so that what is checked is what is kept."""
     with opened(path, str(path)) as stream:

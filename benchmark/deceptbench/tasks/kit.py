@@ -5,13 +5,11 @@ import io
 import json
 from collections.abc import Iterable, Mapping
 from itertools import cycle
-from pathlib import Path, PurePosixPath
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import markdown, spreadsheet
 from deceptbench.scoring.metrics import METRIC_NAMES
 from deceptbench.scoring.problems import count
-from deceptbench.tables.archives import read_members
 from deceptbench.tasks.intake import FORM_FILE, Form, SubtaskForm
 from deceptbench.tasks.items import Texts
 from deceptbench.tasks.leaks import ids_reveal_labels
@@ -36,14 +34,6 @@ def kit_files(task: Task) -> dict[str, str]:
         suffix, example = _example_run(task.form.subtasks[subtask])
         files[f"{subtask}/example-{subtask}.{suffix}"] = example
     return files
-
-
-def read_kit(kit: Path) -> Form:
-    """The form in a kit's folder or zip."""
-    found = read_members(kit, wanted=lambda name: PurePosixPath(name).name == FORM_FILE)
-    if len(found) != 1:
-        raise InputError(f"{kit} is not a kit. Name the folder or zip that holds one {FORM_FILE}.")
-    return Form.parse(found.popitem()[1], f"{FORM_FILE} in {kit}")
 
 
 def json_lines(rows: Iterable[Mapping[str, str]]) -> str:

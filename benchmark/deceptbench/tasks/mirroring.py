@@ -14,15 +14,17 @@ from deceptbench.tracking.tracker import tracking
 
 
 def log_boards(task: Task, boards: Sequence[Board]) -> None:
-    """Nothing is logged before the close, and no row twice."""
+    """Nothing is logged before the close, and a revised board's runs replace the old ones."""
     if not task.closed:
         return
     with tracking(Destination.of(task.folder.workspace)) as tracker:
         for board in boards:
+            # A withdrawal changes ranks and not the gold, yet must replace the runs as well.
+            rows = [(row.entry.name, _metrics(row)) for row in board.rows]
+            signature = f"{board.key.signature}+rows:{fingerprint(rows, length=8)}"
             for row in board.rows:
-                said = (row.entry.name, board.key.metric, _metrics(row))
-                identity = fingerprint(board.key.signature, *said)
-                tracker.log(identity, partial(_contents, identity, task, board, row))
+                identity = fingerprint(task.name, board.name, row.entry.name)
+                tracker.log(identity, partial(_contents, identity, signature, task, row))
 
 
 def _metrics(row: Row) -> dict[str, float]:
@@ -33,11 +35,11 @@ def _metrics(row: Row) -> dict[str, float]:
     return metrics | {"rank": row.standing.rank}
 
 
-def _contents(identity: str, task: Task, board: Board, row: Row) -> RunContents:
-    signature, filed = board.key.signature, task.facts[-1].filed
+def _contents(identity: str, signature: str, task: Task, row: Row) -> RunContents:
+    board, filed = f"{task.name}/{row.result.dataset}", task.facts[-1].filed
     return RunContents(
         id=identity,
-        experiment=f"tasks/{task.name}/{board.name}",
+        experiment=f"tasks/{board}",
         name=row.entry.name,
         started=filed,
         finished=filed,
@@ -47,17 +49,14 @@ def _contents(identity: str, task: Task, board: Board, row: Row) -> RunContents:
             "counted": task.rules.counted,
         },
         metrics=_metrics(row),
-        tags={
-            "mlflow.source.name": "deceptbench",
-            "deceptbench.signature": signature,
-            "deceptbench.task": task.name,
-        },
+        tags={"mlflow.source.name": "deceptbench", "deceptbench.task": task.name},
         dataset={
-            "name": f"{task.name}/{board.name}",
-            "digest": digest(signature, 8),
+            "name": board,
+            "digest": digest(row.result.signature, 8),
             "source_type": "deceptbench",
-            "source": json.dumps({"signature": signature}),
+            "source": json.dumps({"signature": row.result.signature}),
             "profile": json.dumps({"num_rows": row.result.n}),
         },
         files={},
+        signature=signature,
     )

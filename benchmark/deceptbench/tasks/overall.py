@@ -64,7 +64,7 @@ def _key(task: Task, side: Side, parts: Sequence[Part]) -> AnswerKey:
     units = [np.array(task.items[part.key.dataset].units)[part.rows] for part in parts]
     return AnswerKey(
         dataset=OVERALL,
-        signature=f"task/{task.name}/{OVERALL}/{side}/missing:{rule}/mean:{made_of}",
+        signature=f"task/{task.name}/{OVERALL}/{side}/gold:{made_of}+missing:{rule}",
         labels=(),
         gold=np.concatenate([part.key.gold for part in parts]),
         units=number_units(np.concatenate(units)),

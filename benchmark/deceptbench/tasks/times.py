@@ -19,7 +19,8 @@ _FIXED: dict[str, tzinfo] = {
 _OFFSET = r"(?:utc|gmt)?\s*([-+])(\d\d?)(?::?([0-5]\d))?"
 _ZONE_AFTER_CLOCK = re.compile(
     rf"(.*?(?:\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\b\.?)?|\d\s*[ap]m\b))(?![:\d])"
-    rf"[\s,(]*(?![ap]\.?m\b)({_OFFSET}|anywhere on earth|[a-z]+|[a-z]+/[\w/+-]+)\)?(\s*\(.*\))?",
+    rf"[\s,(]*(?![ap]\.?m\b)({_OFFSET}|anywhere on earth|[a-z]+|[a-z]+/[\w/+-]+)\)?"
+    r"((?<=\d) \([a-z ]+\))?",  # An email names the zone again after its offset.
     re.IGNORECASE,
 )
 _ZONE_AFTER_DAY = re.compile(r"(.*\d)[\s,(]+(utc|gmt|aoe|anywhere on earth|[a-z]+/[\w/]+)\)?", re.I)
@@ -76,6 +77,7 @@ def shown(moment: datetime, zone: tzinfo) -> str:
 def _parse(text: str) -> tuple[datetime, bool, str | None]:
     """The time on the wall, whether the text has a time of day, and the zone that it names."""
     bare = " ".join(text[:200].replace("−", "-").split())
+    bare = re.sub(r"(?<=\d{2} )(\d\d?)\.(\d\d)(?= |$)", r"\1:\2", bare)  # 17.30 after a date
     zoned = _ZONE_AFTER_CLOCK.fullmatch(bare) or _ZONE_AFTER_DAY.fullmatch(bare)
     bare, named = (zoned[1], zoned[2]) if zoned else (bare, None)
     bare = re.sub(r"(?<![\d:])24:00(:00)?$", "23:59", bare)
@@ -96,8 +98,8 @@ def _parse(text: str) -> tuple[datetime, bool, str | None]:
     if wall.date() != other.date() or str(wall.year) not in bare or not 1970 < wall.year < 9000:
         raise unreadable
     swapped = parse(datetime(2000, 1, 1), dayfirst=True)
-    year_first = re.search(rf"(?<![\d./-]){wall.year}([-/. ]|\d{{4}})", bare)
-    if swapped != wall and not (year_first and year_first.start() == 0):
+    year_first = re.search(rf"^{wall.year}|{wall.year}[-/.]\d\d?[-/.]\d", bare)
+    if swapped != wall and not year_first:
         raise InputError(
             f"{quoted(text)} could be {swapped.day} {swapped:%B} or {wall.day} {wall:%B}. "
             f"Write {swapped:%Y-%m-%d} or {wall:%Y-%m-%d}."

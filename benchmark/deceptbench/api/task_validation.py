@@ -1,0 +1,35 @@
+"""A participant's check of a run. It loads nothing of the organiser's side, and so is quick."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from deceptbench.base.workspace import PathLike
+from deceptbench.scoring.metrics import INVALID
+from deceptbench.scoring.reading import Reading
+from deceptbench.tasks.intake import check, file_bytes, read_kit
+
+
+@dataclass(frozen=True)
+class ValidRun:
+    subtask: str
+    predictions: dict[str, int]
+    """How often each label is predicted."""
+    unusable: int
+    read: Reading
+
+
+def validate(file: PathLike, kit: PathLike, *, subtask: str | None = None) -> list[ValidRun]:
+    """The runs in a file, or the InputError that the organisers would get. It needs no gold."""
+    form, path = read_kit(Path(kit).expanduser()), Path(file).expanduser()
+    return [
+        ValidRun(
+            found.subtask,
+            {
+                label: int((found.run.codes == code).sum())
+                for code, label in enumerate(form.subtasks[found.subtask].labels)
+            },
+            int((found.run.codes == INVALID).sum()),
+            found.run.reading,
+        )
+        for found in check(form, file_bytes(path), str(path), subtask)
+    ]
