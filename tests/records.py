@@ -17,8 +17,7 @@ def noisy(dataset, wrong, seed=0):
 
 
 def record_of(dataset, name, codes, *, revision="r1", seed=0, day=0, author="tester", **fields):
-    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
-    parts = np.split(np.asarray(codes), ends)
+    parts = dataset.by_split(np.asarray(codes))
     started = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
     finished = started + timedelta(seconds=2)
     return Record(
@@ -27,6 +26,6 @@ def record_of(dataset, name, codes, *, revision="r1", seed=0, day=0, author="tes
         seed=seed,
         provenance=Provenance(author=author, started=started, finished=finished, seconds=2),
         labels=dataset.card.labels,
-        predictions={s.name: p.tolist() for s, p in zip(dataset.splits, parts, strict=True)},
+        predictions={split: part.tolist() for split, part in parts.items()},
         **{"origin": "run"} | fields,
     )

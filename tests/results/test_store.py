@@ -91,6 +91,12 @@ def test_supersede_puts_a_differing_rerun_on_the_board_and_keeps_the_old_record(
     assert old.path.exists()
 
 
+def test_a_system_never_supersedes_another_with_the_same_predictions(dataset):
+    for name in "ab":
+        file_record(store(), dataset, record_of(dataset, name, noisy(dataset, 5)))
+    assert len(standing(dataset)) == 2
+
+
 def test_the_last_revision_filed_stands_whatever_the_clocks_say(dataset):
     other = file_record(store(), dataset, record_of(dataset, "b", noisy(dataset, 1))).stored
     for revision, day in [("r1", 9), ("r2", 3), ("r1", 9)]:

@@ -66,7 +66,7 @@ def test_the_walk_through_ends_in_the_final_table(cli, real_mlflow):
     assert logged() == [("Qatar", 2), ("UPV", 1)]
     for run in explained["runs"]:
         cli("task", "withdraw", "apda", run["number"])
-    assert logged() == [("Qatar", 1), ("[outdated gold] UPV", 1)]
+    assert logged() == [("Qatar", 1), ("[outdated] UPV", 1)]
 
 
 def test_the_pages_rules_are_valid():

@@ -23,7 +23,7 @@ def test_a_run_rescores_its_own_records_and_marks_the_rest_until_a_push(lab):
     assert right == pytest.approx(1 - 4 / len(lab.dataset("ours").tested))
 
     lab.log(a)
-    assert scores(lab) == [("[outdated gold] b", 1), ("a", right)]
+    assert scores(lab) == [("[outdated] b", 1), ("a", right)]
     lab.own_dataset()  # The correction is taken back.
     lab.log(a)
     assert scores(lab) == [("a", 1), ("b", 1)]
@@ -44,7 +44,7 @@ def test_a_workspace_that_lacks_the_correction_cannot_undo_it(lab, other, server
 
     other.record("b", wrong=0, on="ours")
     assert "this workspace lacks" in cli("-w", other.root, "mlflow", "push", server).err
-    assert scores(lab, server) == [("[outdated gold] b", 1), ("a", right)]
+    assert scores(lab, server) == [("[outdated] b", 1), ("a", right)]
     kept = other.files("datasets")
     assert "another card or manifest of ours" in cli("-w", other.root, "mlflow", "pull", server).err
     assert other.files("datasets") == kept

@@ -95,7 +95,7 @@ def score(
         score_column=score_column,
         positive=positive,
     )
-    source, name = _source(predictions, "predictions")
+    source, name = source_of(predictions, "predictions")
     run = read_run(source, target.gold.expected, options, name=name, others=target.others)
     if name != target.gold.expected.name:
         refuse_copy_of_gold(run, target.gold.codes)
@@ -108,7 +108,7 @@ def score(
     )
 
 
-def _source(given: Labelled, role: str) -> tuple[Path | bytes, str]:
+def source_of(given: Labelled, role: str) -> tuple[Path | bytes, str]:
     """What to read, and its name. Values in memory go through the same checks as a file."""
     if isinstance(given, str | os.PathLike):
         return Path(given).expanduser(), os.fspath(given)
@@ -127,7 +127,7 @@ def _source(given: Labelled, role: str) -> tuple[Path | bytes, str]:
 def _from_gold(
     given: Labelled, options: FileOptions | None, labels: Sequence[str] | None
 ) -> _Target:
-    source, name = _source(given, "gold")
+    source, name = source_of(given, "gold")
     label_set = LabelSet(tuple(str(label).strip() for label in labels)) if labels else None
     gold = read_gold(source, options, name=name, label_set=label_set)
     signature = f"file/gold:{gold.fingerprint}"
@@ -140,11 +140,11 @@ def _from_dataset(name: str, workspace: PathLike | None) -> _Target:
 
     catalog = Catalog(Workspace.at(workspace))
     dataset = catalog.dataset(name)
-    others = {other: _tested_ids(catalog, other) for other in catalog.paths}
+    others = {other: tested_ids(catalog, other) for other in catalog.paths}
     return _Target(dataset_gold(dataset), answer_key(dataset), others, dataset.card.demo)
 
 
-def _tested_ids(catalog: "Catalog", name: str) -> Iterator[str]:
+def tested_ids(catalog: "Catalog", name: str) -> Iterator[str]:
     """A generator, so that no other manifest is read unless the run's ids are unknown."""
     if dataset := catalog.find(name):
         yield from (dataset.manifest.ids[row] for row in dataset.tested)

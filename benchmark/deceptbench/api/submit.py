@@ -7,7 +7,7 @@ from typing import Any
 
 from deceptbench.api.boards import refresh
 from deceptbench.api.run import RunResult, _result
-from deceptbench.api.score import Labelled, _source, _tested_ids
+from deceptbench.api.score import Labelled, source_of, tested_ids
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
@@ -79,7 +79,7 @@ def submit(
     catalog, store = Catalog(place), RecordStore(place)
     target = catalog.dataset(dataset)
     given = predictions if isinstance(predictions, list | tuple) else [predictions]
-    files = [file for each in given for file in files_in(*_source(each, "predictions"))]
+    files = [file for each in given for file in files_in(*source_of(each, "predictions"))]
     if not files:
         raise InputError("There are no predictions to submit. Name their files.")
     options = RunOptions(
@@ -88,7 +88,7 @@ def submit(
         invalid=invalid,
         by_position=by_position,
     )
-    others = {own: _tested_ids(catalog, own) for own in catalog.paths if own != target.name}
+    others = {own: tested_ids(catalog, own) for own in catalog.paths if own != target.name}
     seeds = by_seed(files) if seed is None else {seed: files}
     read = {own: read_seed(target, held, options, others) for own, held in seeds.items()}
 

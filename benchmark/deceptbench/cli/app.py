@@ -10,7 +10,22 @@ import typer
 from deceptbench.base.errors import DeceptbenchError
 from deceptbench.base.progress import notice
 from deceptbench.base.version import __version__
-from deceptbench.cli import datasets, leaderboard, run, score, systems
+from deceptbench.cli import (
+    audit,
+    compare,
+    datasets,
+    history,
+    leaderboard,
+    mlflow,
+    reproduce,
+    run,
+    score,
+    study,
+    submit,
+    systems,
+    task,
+    validate,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,9 +36,18 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(leaderboard.leaderboard)
+app.command()(compare.compare)
 app.command()(score.score)
+app.command()(submit.submit)
+app.command()(validate.validate)
+app.command()(audit.audit)
+app.command()(reproduce.reproduce)
+app.command()(history.history)
 app.add_typer(datasets.app, name="datasets")
 app.add_typer(systems.app, name="systems")
+app.add_typer(task.app, name="task")
+app.add_typer(study.app, name="study")
+app.add_typer(mlflow.app, name="mlflow")
 
 
 def _version(asked: bool) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,12 @@ Meanings = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="VALUE=LABEL", help="What a value means, as in 0=deceptive."),
 ]
+Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Its name, or number from 1.")]
+
+
+class Invalid(StrEnum):
+    refuse = "refuse"
+    wrong = "wrong"
 
 
 def workspace(context: typer.Context) -> Path | None:

@@ -1,15 +1,16 @@
 """`deceptbench score`."""
 
 import os
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deceptbench.base.escaping import one_line
 from deceptbench.cli.options import (
+    Column,
     Delimiter,
     Encoding,
+    Invalid,
     Json,
     Meanings,
     pairs,
@@ -21,14 +22,6 @@ if TYPE_CHECKING:
     from deceptbench.api.score import ScoredRun
 
 _WIDEST_MATRIX = 20
-
-
-class Invalid(StrEnum):
-    refuse = "refuse"
-    wrong = "wrong"
-
-
-Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Its name, or number from 1.")]
 
 
 def score(

@@ -10,8 +10,10 @@ from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import (
+    Column,
     Delimiter,
     Encoding,
+    Invalid,
     Json,
     Meanings,
     pairs,
@@ -19,7 +21,6 @@ from deceptbench.cli.options import (
     relative,
     workspace,
 )
-from deceptbench.cli.score import Column, Invalid
 
 if TYPE_CHECKING:
     from deceptbench.api.submit import Submitted

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +50,11 @@ class Dataset:
     def tested(self) -> Rows:
         """The rows that are scored, split after split: the order of a record's predictions."""
         return np.concatenate([split.test for split in self.splits])
+
+    def by_split(self, values: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        """Cut values that are in the order of `tested`."""
+        ends = np.cumsum([len(split.test) for split in self.splits])[:-1]
+        return {s.name: part for s, part in zip(self.splits, np.split(values, ends), strict=True)}
 
     @property
     def units(self) -> tuple[str, ...]:

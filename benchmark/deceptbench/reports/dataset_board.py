@@ -24,7 +24,7 @@ def dataset_board(dataset: Dataset, store: RecordStore) -> Board:
     entries, notes = [], []
     for (name, origin, revision), records in sorted(contenders.items()):
         shown = f"{name}@{revision[:7]}" if namesakes[name] > 1 else name
-        seeds, remarks = _one_per_seed(dataset, records)
+        seeds, remarks = one_per_seed(dataset, records)
         notes += [f"{shown}: {remark}" for remark in remarks]
         if seeds:
             predictions = np.stack([stored.codes(dataset) for stored in seeds])
@@ -37,7 +37,7 @@ def dataset_board(dataset: Dataset, store: RecordStore) -> Board:
     return replace(board, dataset=dataset)
 
 
-def _one_per_seed(dataset: Dataset, records: list[Stored]) -> tuple[list[Stored], list[str]]:
+def one_per_seed(dataset: Dataset, records: list[Stored]) -> tuple[list[Stored], list[str]]:
     """The records of seeds 0 to N-1, so that no lucky seed can be picked; and what is left out."""
     by_seed: dict[int, Stored] = {}
     remarks = []

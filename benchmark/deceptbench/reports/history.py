@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from deceptbench.corpora.dataset import Dataset
-from deceptbench.reports.dataset_board import _one_per_seed
+from deceptbench.reports.dataset_board import one_per_seed
 from deceptbench.results.record import Binding
 from deceptbench.results.store import RecordStore, Stored
 from deceptbench.scoring.intervals import ALPHA
@@ -86,7 +86,7 @@ def history_of(dataset: Dataset, store: RecordStore) -> list[Revision]:
     everything = store.records(dataset.name)
     successors = _successors(everything)
     for records in _in_order(_spells(everything, Binding.of(dataset), successors)):
-        seeds, _ = _one_per_seed(dataset, records)
+        seeds, _ = one_per_seed(dataset, records)
         if not seeds:
             continue
         first = seeds[0].record

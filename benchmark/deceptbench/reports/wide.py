@@ -1,5 +1,6 @@
 """Systems by datasets, as a paper prints them, with marks for who differs from a baseline."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -127,9 +128,13 @@ def wide(boards: Sequence[Board], overall: Overall | None, against: str | None =
         ranked = {row.contender: (row.estimate, row.standing) for row in overall.rows}
         scores[MEAN] = _column(weakest(board.key for board in overall.boards), ranked, base)
 
-    def mean_rank(system: Contender) -> float:
+    # A task's overall board is one of the boards. It has no labels, as each subtask has its own.
+    final = next((scores[board.name] for board in boards if not board.key.labels), {})
+
+    def mean_rank(system: Contender) -> tuple[float, float]:
         ranks = [row.standing.rank for row in results[system] if row]
-        return sum(ranks) / len(ranks)
+        first = final[system].standing.rank if system in final else math.inf
+        return first, sum(ranks) / len(ranks)
 
     rest = sorted((system for system in results if system not in ranked), key=mean_rank)
     return Wide(tuple(boards), overall, base, (*ranked, *rest), scores)

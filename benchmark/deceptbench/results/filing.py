@@ -61,6 +61,7 @@ def _same_computation(one: Record, other: Record) -> bool:
 
     def marks(record: Record) -> tuple[object, ...]:
         times = record.provenance.started, record.provenance.finished
-        return *times, record.dataset, record.system.revision, record.seed, record.predictions
+        system = record.system.name, record.system.revision, record.origin
+        return *times, *system, record.dataset, record.seed, record.predictions
 
     return marks(one) == marks(other)

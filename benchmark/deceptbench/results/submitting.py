@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import numpy as np
-
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import file_name, one_line
 from deceptbench.base.hashing import fingerprint
@@ -153,7 +151,6 @@ def _record(
 ) -> Record:
     """No package versions or cost: this machine did not make the predictions."""
     now, place = datetime.now(UTC), store.workspace
-    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
     return Record(
         dataset=Binding.of(dataset),
         system=system,
@@ -167,8 +164,5 @@ def _record(
         ),
         supersedes=tuple(stored.id for stored in replaced),
         labels=dataset.card.labels,
-        predictions={
-            split.name: tuple(part.tolist())
-            for split, part in zip(dataset.splits, np.split(codes, ends), strict=True)
-        },
+        predictions={name: tuple(part.tolist()) for name, part in dataset.by_split(codes).items()},
     )

@@ -6,9 +6,8 @@ from functools import partial
 
 from deceptbench.base.hashing import digest, fingerprint
 from deceptbench.reports.board import Board, Row
-from deceptbench.scoring.metrics import METRICS
 from deceptbench.tasks.task import Task
-from deceptbench.tracking.contents import RunContents
+from deceptbench.tracking.contents import RunContents, pooled_metrics
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.tracker import tracking
 
@@ -28,11 +27,7 @@ def log_boards(task: Task, boards: Sequence[Board]) -> None:
 
 
 def _metrics(row: Row) -> dict[str, float]:
-    result = row.result
-    metrics: dict[str, float] = {metric: getattr(result, metric) for metric in METRICS}
-    if bounds := result.intervals[result.metric]:
-        metrics[f"{result.metric}_low"], metrics[f"{result.metric}_high"] = bounds
-    return metrics | {"rank": row.standing.rank}
+    return pooled_metrics(row.result) | {"rank": row.standing.rank}
 
 
 def _contents(identity: str, signature: str, task: Task, row: Row) -> RunContents:

@@ -5,8 +5,6 @@ import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-import numpy as np
-
 from deceptbench.base.hashing import digest
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.results.store import Stored
@@ -89,7 +87,7 @@ def unscored_contents(stored: Stored, *, demo: bool = False) -> RunContents:
 def record_contents(stored: Stored, dataset: Dataset) -> RunContents:
     card, key, codes = dataset.card, answer_key(dataset), stored.codes(dataset)
     result = assess(key, stored.record.system.name, codes)
-    bare, pooled = unscored_contents(stored, demo=card.demo), _pooled(result)
+    bare, pooled = unscored_contents(stored, demo=card.demo), pooled_metrics(result)
     matrix = {"rows": "gold", "columns": "predicted", "counts": result.confusion}
     return replace(
         bare,
@@ -108,7 +106,7 @@ def record_contents(stored: Stored, dataset: Dataset) -> RunContents:
     )
 
 
-def _pooled(result: Result) -> dict[str, float]:
+def pooled_metrics(result: Result) -> dict[str, float]:
     metrics: dict[str, float] = {metric: getattr(result, metric) for metric in METRICS}
     if bounds := result.intervals[result.metric]:
         metrics[f"{result.metric}_low"], metrics[f"{result.metric}_high"] = bounds
@@ -120,12 +118,9 @@ def _pooled(result: Result) -> dict[str, float]:
 
 def _per_split(dataset: Dataset, key: AnswerKey, codes: Codes) -> dict[str, float]:
     """Keys of their own: as steps, the UI would show the last fold's score as the run's."""
-    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
-    metrics = {}
-    for split, gold, own in zip(
-        dataset.splits, np.split(key.gold, ends), np.split(codes, ends), strict=True
-    ):
-        part = summarise(confusion(gold, own, len(key.labels)), key.labels)
-        metrics[f"{safe_key(split.name)}/accuracy"] = part.accuracy
-        metrics[f"{safe_key(split.name)}/macro_f1"] = part.macro_f1
+    gold, metrics = dataset.by_split(key.gold), {}
+    for split, own in dataset.by_split(codes).items():
+        part = summarise(confusion(gold[split], own, len(key.labels)), key.labels)
+        metrics[f"{safe_key(split)}/accuracy"] = part.accuracy
+        metrics[f"{safe_key(split)}/macro_f1"] = part.macro_f1
     return metrics

@@ -12,7 +12,7 @@ from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.search import runs_of
 from deceptbench.tracking.tags import CURRENT, GOLD_TAG, OUTDATED, SIGNATURE_TAG, split_signature
 
-_OUTDATED_NAME = "[outdated gold] "
+_OUTDATED_NAME = "[outdated] "
 
 
 def run_name(name: str, *, outdated: bool) -> str:
