@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_val_predict
 
 import deceptbench
 import weka
-from deceptbench.api.systems import check_systems
+from deceptbench import check_systems
 from deceptbench.corpora.loading import load
 from deceptbench.harness.job import execute, job_for
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from deceptbench.api.mlflow import mlflow_pull as mlflow_pull
     from deceptbench.api.mlflow import mlflow_push as mlflow_push
     from deceptbench.api.mlflow import mlflow_ui as mlflow_ui
+    from deceptbench.api.reference import reference_workspace as reference_workspace
     from deceptbench.api.reproduce import reproduce as reproduce
     from deceptbench.api.run import RunReport as RunReport
     from deceptbench.api.run import run as run
@@ -63,12 +64,14 @@ if TYPE_CHECKING:
     from deceptbench.base.errors import InputError as InputError
     from deceptbench.base.errors import NotApplicableError as NotApplicableError
     from deceptbench.base.errors import UnavailableError as UnavailableError
+    from deceptbench.harness.command import Command as Command
     from deceptbench.reports.board import Board as Board
     from deceptbench.reports.comparison import Comparison as Comparison
     from deceptbench.scoring.columns import FileOptions as FileOptions
     from deceptbench.scoring.result import Result as Result
     from deceptbench.studies.audit.report import Audit as Audit
     from deceptbench.studies.output import Study as Study
+    from deceptbench.systems.declaration import system as system
     from deceptbench.systems.system import System as System
     from deceptbench.tasks.sources import SourceOptions as SourceOptions
     from deceptbench.tracking.connection import TrackingError as TrackingError
@@ -96,6 +99,7 @@ _PUBLIC = {
     "api.history": ("History", "history"),
     "api.hugging_face": ("load_dataset",),
     "api.mlflow": ("mlflow_pull", "mlflow_push", "mlflow_ui"),
+    "api.reference": ("reference_workspace",),
     "api.reproduce": ("reproduce",),
     "api.run": ("RunReport", "run"),
     "api.score": ("ScoredRun", "score"),
@@ -108,12 +112,14 @@ _PUBLIC = {
     "api.task_validation": ("validate",),
     "api.tasks": ("amend_task", "close_task", "explain_team", "task_boards"),
     "base.errors": ("DeceptbenchError", "InputError", "NotApplicableError", "UnavailableError"),
+    "harness.command": ("Command",),
     "reports.board": ("Board",),
     "reports.comparison": ("Comparison",),
     "scoring.columns": ("FileOptions",),
     "scoring.result": ("Result",),
     "studies.audit.report": ("Audit",),
     "studies.output": ("Study",),
+    "systems.declaration": ("system",),
     "systems.system": ("System",),
     "tasks.sources": ("SourceOptions",),
     "tracking.connection": ("TrackingError",),

@@ -10,8 +10,7 @@ from pathlib import Path
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from deceptbench import InputError
-from deceptbench.api.systems import system
+from deceptbench import InputError, system
 
 
 @system(files=["prompted.txt"])

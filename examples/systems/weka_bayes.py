@@ -1,6 +1,6 @@
 """A program in another language as a system. It needs Java and WEKA (`apt install weka`)."""
 
-from deceptbench.api.systems import Command, system
+from deceptbench import Command, system
 
 
 @system(files=["weka_bayes.sh"])

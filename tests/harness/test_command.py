@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from deceptbench.api.systems import Command, select_systems
+from deceptbench import Command, select_systems
 from deceptbench.harness.command import CommandError
 from deceptbench.harness.job import Job, execute
 
@@ -115,7 +115,7 @@ def test_stopping_the_run_ends_the_whole_group(tmp_path, stop):
     note, scratch = tmp_path / "pid", tmp_path / "scratch"
     scratch.mkdir()
     code = f"""
-from deceptbench.api.systems import Command, check_systems
+from deceptbench import Command, check_systems
 check_systems(Command({lingering(note)!r}), jobs=1)"""
     options = {"stderr": subprocess.DEVNULL, "env": os.environ | {"TMPDIR": str(scratch)}}
     with subprocess.Popen([sys.executable, "-c", code], start_new_session=True, **options) as run:

@@ -1,7 +1,7 @@
 import os
 from statistics import median
 
-from deceptbench.api.systems import check_systems
+from deceptbench import check_systems
 from deceptbench.base.errors import NotApplicableError
 
 ALL = ("labels", "seed", "order", "batch", "single", "empty", "long")

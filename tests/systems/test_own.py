@@ -18,15 +18,14 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
-from deceptbench import InputError, System
-from deceptbench.api.systems import list_systems, select_systems, system
+from deceptbench import InputError, System, list_systems, select_systems, system
 from deceptbench.harness.job import Failure, Job, execute
 from deceptbench.systems import sources
 
 TEXTS, LABELS = ["red red", "red sky", "blue sea", "blue blue"], ["a", "a", "b", "b"]
 CONSTANT = """
 from pathlib import Path
-from deceptbench.api.systems import system
+from deceptbench import system
 
 class Constant:
     def fit(self, texts, labels): pass
@@ -264,7 +263,7 @@ def test_a_notebooks_revision_follows_its_code(old, new, changed):
 
 def test_a_notebooks_revision_survives_a_restart():
     code = f"""{CELL}
-from deceptbench.api.systems import select_systems
+from deceptbench import select_systems
 print(*(s.revision for s in select_systems({{"a": estimator, "b": factory}})))"""
     run = [sys.executable, "-c", code]
     seen = {subprocess.check_output(run, env=os.environ | {"PYTHONHASHSEED": s}) for s in "12"}

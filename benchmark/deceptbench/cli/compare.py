@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from deceptbench.cli.options import Json, print_json, workspace
+from deceptbench.cli.options import Json, Reference, print_json, workspace
 
 
 def compare(
@@ -16,6 +16,7 @@ def compare(
         int, typer.Option(min=0, metavar="N", help="How many disagreements to list.")
     ] = 10,
     texts: Annotated[bool, typer.Option("--texts", help="Show their texts too.")] = False,
+    reference: Reference = False,
     json: Json = False,
 ) -> None:
     """Test whether two systems differ, and list the texts on which they disagree.
@@ -25,7 +26,8 @@ def compare(
     from deceptbench.api import compare as api
     from deceptbench.reports.comparison import comparison_text
 
-    compared = api.compare(a, b, dataset, texts=texts, workspace=workspace(context))
+    folder = workspace(context, reference=reference)
+    compared = api.compare(a, b, dataset, texts=texts, workspace=folder)
     if json:
         print_json(compared.to_json())
     else:

@@ -9,7 +9,7 @@ import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Json, print_json, relative, workspace
+from deceptbench.cli.options import Json, Reference, print_json, relative, workspace
 
 if TYPE_CHECKING:
     from deceptbench.reports.report import Report
@@ -52,6 +52,7 @@ def leaderboard(
     texts: Annotated[
         bool, typer.Option("--texts", help="Put each dataset's hardest texts on the site.")
     ] = False,
+    reference: Reference = False,
     write: Annotated[bool, typer.Option("--write", help="Update leaderboards/.")] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Only check leaderboards/; exit with 1 if it is stale.")
@@ -64,9 +65,11 @@ def leaderboard(
     """
     from deceptbench.api import boards as api
 
-    folder, wide = workspace(context), wide or against is not None
+    folder, wide = workspace(context, reference=reference), wide or against is not None
     _at_most_one({"--wide": wide, "--overall": overall, "--by": by})
     _at_most_one({"--task": task, "--overall": overall, "--by": by})
+    _at_most_one({"--reference": reference, "--task": task})
+    _at_most_one({"--reference": reference, "--write": write})
     if (out or texts) and format != Format.html:
         raise InputError("--out and --texts are for the site. Add --format html.")
     if check:
@@ -77,6 +80,7 @@ def leaderboard(
     if format == Format.html:
         from deceptbench.api.site import write_site
 
+        out = out or (workspace(context) or Path()) / "site"
         page = write_site(
             datasets, out=out, task=task, against=against, texts=texts, workspace=folder
         )
@@ -95,13 +99,16 @@ def leaderboard(
     else:
         boards = api.leaderboard(datasets, task=task, workspace=folder)
         if not boards and task is None:
-            notice("This workspace has no records yet. `deceptbench run` makes some.")
+            notice(
+                "This workspace has no records yet. `deceptbench run` makes some, and "
+                "`deceptbench leaderboard --reference` shows the shipped ones."
+            )
         _show(boards, format, json)
 
 
 def _at_most_one(options: dict[str, object]) -> None:
     if len(given := [name for name, value in options.items() if value]) > 1:
-        raise InputError(f"{' and '.join(given)} ask for different tables. Choose one.")
+        raise InputError(f"{' and '.join(given)} do not go together. Choose one.")
 
 
 def _check(stale: Sequence[Path], json: bool) -> None:

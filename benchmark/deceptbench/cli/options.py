@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
+from deceptbench.api.reference import reference_workspace
 from deceptbench.base.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -21,6 +22,9 @@ Meanings = Annotated[
     typer.Option("--map", metavar="VALUE=LABEL", help="What a value means, as in 0=deceptive."),
 ]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Its name, or number from 1.")]
+Reference = Annotated[
+    bool, typer.Option("--reference", help="Use the results that come with deceptbench.")
+]
 
 
 class Invalid(StrEnum):
@@ -28,10 +32,9 @@ class Invalid(StrEnum):
     wrong = "wrong"
 
 
-def workspace(context: typer.Context) -> Path | None:
-    """The folder given with `--workspace`."""
-    folder: Path | None = context.obj
-    return folder
+def workspace(context: typer.Context, *, reference: bool = False) -> Path | None:
+    """The folder given with `--workspace`, or that of the shipped results."""
+    return reference_workspace() if reference else cast(Path | None, context.obj)
 
 
 def pairs(given: Iterable[str] | None, option: str) -> dict[str, str]:
