@@ -18,7 +18,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
-from deceptbench import InputError, System, list_systems, select_systems, system
+from deceptbench import InputError, System, list_systems, system
+from deceptbench.api.systems import select_systems
 from deceptbench.harness.job import Failure, Job, execute
 from deceptbench.systems import sources
 

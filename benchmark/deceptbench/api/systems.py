@@ -12,7 +12,7 @@ from deceptbench.base.names import expand
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.systems import own
-from deceptbench.systems.declaration import Declared
+from deceptbench.systems.declaration import Declared, system
 from deceptbench.systems.discovery import Found, check_name, discover, in_file
 from deceptbench.systems.parameters import Parameter
 from deceptbench.systems.registry import registered, suites
