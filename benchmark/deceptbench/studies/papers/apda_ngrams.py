@@ -13,7 +13,7 @@ from deceptbench.studies.papers.score_plots import curves
 from deceptbench.studies.papers.score_tables import score_table
 
 _PROTOCOL = PaperProtocol(folds=10, repeats=3, distinct=True)
-_SIZES = (10, 50, 100, 200, 300, 500, 750, 1000)
+_SIZES = (25, 50, 100, 200, 300, 500, 750, 1000)
 _METHODS = {"unigram": "svm-unigram", "bigram": "svm-bigram", "both": "svm-unibigram"}
 _CLASSIFIERS = {
     "linear SVM": "svm-unigram",

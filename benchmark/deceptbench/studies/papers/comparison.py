@@ -60,8 +60,7 @@ class Comparison:
 
 def system(name: str, **changes: Parameter) -> System:
     """A registered system, or a copy of it with other parameters."""
-    found = registered()[name]
-    return replace(found, parameters={**found.parameters, **changes})
+    return registered()[name].with_parameters(changes)
 
 
 def compare(bench: Bench, entries: Sequence[Entry], *, shuffle: bool = True) -> list[Comparison]:

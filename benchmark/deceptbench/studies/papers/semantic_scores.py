@@ -60,7 +60,10 @@ def topic_sweep(bench: Bench) -> Exhibits:
         )
     ]
     found, title = compare(bench, entries), "Table 4: accuracy of LDA + OHR by the number of topics"
-    note = "The paper chose 500 from this table, and so on its test folds."
+    note = (
+        "The paper chose 500 from this table, and so on its test folds. It does not name the "
+        "table's features; we take LDA + OHR, whose scores are the nearest at 500."
+    )
     return [
         score_table("table-4", title, found, [note]),
         *curves("table-4", title, found, "topics"),
@@ -70,7 +73,7 @@ def topic_sweep(bench: Bench) -> Exhibits:
 def learning_curves(bench: Bench) -> Exhibits:
     headline = system(HEADLINE)
     entries = [
-        Entry(dataset, {"% of the texts": size}, protocol, [headline], headline)
+        Entry(dataset, {"texts (%)": size}, protocol, [headline], headline)
         for dataset in bench.datasets
         if dataset in bench.corpora
         for size in range(10, 101, 10)
@@ -80,11 +83,11 @@ def learning_curves(bench: Bench) -> Exhibits:
         return []
     found, title = compare(bench, entries), "Figure 6: learning curves of LDA + OHR"
     note = (
-        "The paper's protocol draws that share of the texts and splits it 80/20; we pool 10 draws. "
-        "Leak-free, that share of each training side is drawn once, and the test sides stay whole. "
-        "Our copy of the paper lacks the figure, so there are no published values."
+        "The paper's protocol draws that share of the texts, after selection on all of them, and "
+        "splits it 80/20; we pool ten draws. Leak-free, that share of each training side is drawn "
+        "once, and the test sides stay whole. Our copy of the paper lacks the figure's values."
     )
-    plots = curves("figure-6", title, found, "% of the texts")
+    plots = curves("figure-6", title, found, "texts (%)")
     return [score_table("figure-6", title, found, [note]), *plots]
 
 

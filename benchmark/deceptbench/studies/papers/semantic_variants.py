@@ -62,6 +62,7 @@ def _entries(dataset: str) -> Iterator[Entry]:
     for seed in _SEEDS:
         yield replace(entry(f"seed {seed}", system(HEADLINE)), seed=seed, leak_free=None)
     yield entry("lemmas", system(HEADLINE, lemmas=True))
+    yield entry("lemmas, but not in topics", System("nb-topics-lemmas", _lemmas_beside_topics))
     yield entry("uniform class prior", system(HEADLINE, prior="uniform"))
     yield entry("gensim's LDA", system(HEADLINE, lda="gensim"))
     for variant, changes in _SAMPLED.items():
@@ -69,6 +70,18 @@ def _entries(dataset: str) -> Iterator[Entry]:
         yield replace(entry(variant, sampled), leak_free=None)
     yield entry("OHR alone", system("nb-onehot"), "OHR")
     yield entry("OHR alone, lemmas", system("nb-onehot", lemmas=True), "OHR")
+
+
+def _headline(language: str, seed: int, lemmas: bool) -> Any:
+    headline = system(HEADLINE, lemmas=lemmas)
+    return headline.factory(language=language, seed=seed, **headline.parameters)
+
+
+def _lemmas_beside_topics(language: str, seed: int) -> Any:
+    """The paper's single words look like lemmas (Table 11), and its topics' words do not (12)."""
+    from deceptbench.features.terms import Words
+
+    return _headline(language, seed, lemmas=True).set_params(features__topics__terms=Words())
 
 
 @dataclass(frozen=True)
@@ -82,8 +95,7 @@ def _sampled_topics(
 ) -> Any:
     from sklearn.preprocessing import FunctionTransformer
 
-    headline = system(HEADLINE, lemmas=terms == "lemmas")
-    pipeline = headline.factory(language=language, seed=seed, **headline.parameters)
+    pipeline = _headline(language, seed, lemmas=terms == "lemmas")
     if terms == "cased":
         pipeline.set_params(features__onehot__terms=_CasedWords())
     tokeniser = pipeline["features"]["onehot"].terms
