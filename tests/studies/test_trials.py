@@ -6,6 +6,7 @@ from sklearn.metrics import accuracy_score
 
 from deceptbench.harness import pool
 from deceptbench.harness.evaluation import Evaluation
+from deceptbench.harness.installation import installation
 from deceptbench.harness.job import Failure
 from deceptbench.studies.splits import repeated_folds, shuffled_labels
 from deceptbench.studies.trials import Trial
@@ -61,7 +62,7 @@ def test_only_missing_splits_are_run_and_official_ones_are_shared_with_run(lab, 
     for some in (splits[:2], splits, splits):
         lab.predict([Trial(VOTES, CORPUS, some)])
     assert sizes == [2, 3]
-    evaluation = Evaluation(CORPUS, VOTES, 0)
+    evaluation = Evaluation(CORPUS, VOTES, 0, installation())
     evaluation.resume(lab.workspace)
     assert evaluation.missing() == []
 

@@ -20,7 +20,7 @@ from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Dataset
-from deceptbench.harness.evaluation import Evaluation, Resources, evaluate
+from deceptbench.harness.evaluation import Evaluation, Resources, evaluate, where_to_run
 from deceptbench.harness.job import Failure
 from deceptbench.reports.board import Board
 from deceptbench.results.filing import Filed, file_record
@@ -92,6 +92,7 @@ def run(
     parameters: Mapping[str, Parameter] | None = None,
     seeds: int = 1,
     jobs: int | None = None,
+    scheduler: str | None = None,
     timeout: float | None = None,
     force: bool = False,
     supersede: bool = False,
@@ -105,28 +106,35 @@ def run(
     A dataset of a glob or suite that cannot be had is listed in
     the report; one that is named raises UnavailableError. A system that fails is listed too, and
     stops no other. `timeout` is in seconds for one split, and `force` ignores the caches.
+    `scheduler` is the address of a Dask scheduler, whose workers then do the work.
     """
     for option, value in {"seeds": seeds, "jobs": jobs, "timeout": timeout}.items():
         if value is not None and not value > 0:
             raise InputError(f"`{option}` must be above 0, and is {value}.")
+    if jobs is not None and scheduler is not None:
+        raise InputError("With a scheduler, its workers' threads decide `jobs`. Leave that out.")
     place = Workspace.at(workspace)
     catalog, store = Catalog(place), RecordStore(place)
     chosen = select_systems(systems, parameters=parameters, workspace=place.root)
     corpora, unavailable = load_corpora(catalog, datasets)
-    evaluations = [
-        Evaluation(corpus, system, seed)
-        for corpus in corpora
-        for system in chosen
-        for seed in range(seeds)
-    ]
     for corpus in corpora:
         catalog.pin(corpus.dataset)
 
     filed: dict[Evaluation, Filed] = {}
     failures: list[Problem] = []
     not_applicable: list[Problem] = []
-    with tracking(Destination.of(place)) as tracker:
-        with closing(evaluate(place, evaluations, Resources(jobs, timeout, force))) as ended:
+    with (
+        where_to_run(scheduler, chosen) as (cluster, installed),
+        tracking(Destination.of(place)) as tracker,
+    ):
+        evaluations = [
+            Evaluation(corpus, system, seed, installed)
+            for corpus in corpora
+            for system in chosen
+            for seed in range(seeds)
+        ]
+        resources = Resources(jobs, timeout, force, cluster)
+        with closing(evaluate(place, evaluations, resources)) as ended:
             for evaluation, outcome in ended:
                 if isinstance(outcome, Failure):
                     problems = failures if outcome.applicable else not_applicable

@@ -2,6 +2,8 @@
 
 import os
 import uuid
+from contextlib import suppress
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,8 +20,25 @@ def write_atomic(path: Path, content: str | bytes, *, durable: bool = True) -> N
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError):
+            error.filename = str(path)  # A full disk names no file, and the draft's means nothing.
+        raise
+
+
+def remove_drafts(*folders: Path) -> None:
+    """Clear up after killed writers. The caller holds the lock that all writers there take."""
+    for folder in folders:
+        for draft in folder.glob(f".{'[0-9a-f]' * 32}.tmp"):
+            draft.unlink()
+
+
+def mark_used(path: Path) -> None:
+    """Note that a cache's entry was read. A disk's own access times are often switched off."""
+    with suppress(OSError):
+        os.utime(path)
 
 
 def holds(path: Path, text: str) -> bool:

@@ -19,7 +19,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from deceptbench.base.files import lock, write_atomic
+from deceptbench.base.files import lock, mark_used, write_atomic
 from deceptbench.base.hashing import digest, fingerprint
 
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ def arrays(step: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
     with lock(path.with_suffix(".lock")):
         with suppress(FileNotFoundError):
             if (content := _unsealed(path.read_bytes(), path)) is not None:
+                mark_used(path)
                 return dict(np.load(io.BytesIO(content), allow_pickle=False))
         started = time.process_time()
         result = compute()
@@ -104,6 +105,7 @@ def _batch(
     path: Path, texts: list[str], compute: Callable[[list[str]], list[bytes]]
 ) -> list[bytes]:
     with lock(path.with_suffix(".lock")):
+        mark_used(path)
         try:
             return _through_table(path, texts, compute)
         except sqlite3.DatabaseError:

@@ -12,6 +12,7 @@ from deceptbench.base.progress import notice
 from deceptbench.base.version import __version__
 from deceptbench.cli import (
     audit,
+    cache,
     compare,
     datasets,
     history,
@@ -48,6 +49,7 @@ app.add_typer(systems.app, name="systems")
 app.add_typer(task.app, name="task")
 app.add_typer(study.app, name="study")
 app.add_typer(mlflow.app, name="mlflow")
+app.add_typer(cache.app, name="cache")
 
 
 def _version(asked: bool) -> None:

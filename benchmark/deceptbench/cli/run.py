@@ -29,6 +29,10 @@ def run(
     parameter: Parameters = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Run seeds 0 to N-1.")] = 1,
     jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+    ] = None,
     timeout: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Fail a system that needs more per fold."),
@@ -53,6 +57,7 @@ def run(
             parameters=assignments(parameter or []),
             seeds=seeds,
             jobs=jobs,
+            scheduler=scheduler,
             timeout=timeout,
             force=force,
             supersede=supersede,

@@ -85,8 +85,8 @@ class _Profile:
     per_word: float  # what one occurrence adds to a rate
 
 
-# A worker meets the same texts in every fold.
-@lru_cache(maxsize=2**15)
+# A worker meets the same texts in every fold. Each takes about a kilobyte here.
+@lru_cache(maxsize=2**18)
 def _profile(text: str, language: str) -> _Profile:
     text = unicodedata.normalize("NFC", text)
     # Lower-casing Turkish İ leaves a combining dot that no word list has.

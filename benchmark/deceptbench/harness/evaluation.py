@@ -1,22 +1,26 @@
 """From datasets, systems and seeds to records, computing only the splits that are missing."""
 
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from deceptbench.base.hashing import fingerprint
 from deceptbench.base.progress import progress
 from deceptbench.base.workspace import Workspace
 from deceptbench.corpora.dataset import Corpus, Split
+from deceptbench.harness import cache
 from deceptbench.harness.fold_cache import fold_path, load_fold, save_fold
-from deceptbench.harness.job import Failure, Outcome, job_for
-from deceptbench.harness.libraries import libraries
+from deceptbench.harness.installation import Installation, imported, installation
+from deceptbench.harness.job import Failure, Job, Outcome, job_for
 from deceptbench.results import provenance
 from deceptbench.results.record import Binding, Provenance, Record, SystemInfo
 from deceptbench.systems.system import System
+
+if TYPE_CHECKING:
+    from deceptbench.harness.cluster import Cluster
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,22 @@ class Resources:
     """Seconds for one split."""
     force: bool = False
     """Take nothing from earlier runs."""
+    cluster: "Cluster | None" = None
+    """Where jobs run, in place of this machine's cores."""
+
+
+@contextmanager
+def where_to_run(
+    scheduler: str | None, systems: Sequence[System]
+) -> Iterator[tuple["Cluster | None", Installation]]:
+    """The scheduler's cluster if there is one, and what is installed where jobs will run."""
+    if scheduler is None:
+        yield None, installation(imported(systems))
+        return
+    from deceptbench.harness.cluster import cluster
+
+    with cluster(scheduler, imported(systems)) as connected:
+        yield connected, connected.installation
 
 
 @dataclass(eq=False)
@@ -36,19 +56,22 @@ class Evaluation:
     corpus: Corpus
     system: System
     seed: int
+    installed: Installation
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     failed: bool = False
 
     def __post_init__(self) -> None:
         self.revision = self.system.revision
-        self.libraries = libraries(self.system)
+        self.libraries = self.installed.libraries(self.system)
+        self._code = self.installed.revision(self.system)
 
     def missing(self) -> list[Split]:
         return [split for split in self.corpus.dataset.splits if split.name not in self.outcomes]
 
     def path(self, workspace: Workspace, split: Split) -> Path:
-        code = fingerprint(self.revision, self.libraries) if self.libraries else self.revision
-        return fold_path(workspace, self.corpus.dataset, split, code, self.seed)
+        return fold_path(
+            workspace, self.corpus.dataset, split, self._code, self.seed, self.installed
+        )
 
     def resume(self, workspace: Workspace) -> None:
         for split in self.missing():
@@ -70,7 +93,7 @@ class Evaluation:
             provenance=Provenance(
                 author=author,
                 commit=commit,
-                environment=provenance.environment()
+                environment=dict(self.installed.environment)
                 | {name: library.version for name, library in self.libraries.items()}
                 | {name: value for o in outcomes for name, value in o.environment.items()},
                 started=datetime.fromtimestamp(min(o.started for o in outcomes), UTC),
@@ -104,21 +127,11 @@ def evaluate(
 def _compute(
     workspace: Workspace, evaluations: Sequence[Evaluation], resources: Resources
 ) -> Generator[tuple[Evaluation, Failure | None]]:
-    from deceptbench.harness.pool import run_jobs
-
     batches = [[(each, split) for split in each.missing()] for each in evaluations]
     with ExitStack() as stack:
-        memo_folder = workspace.state / "cache" / "steps"
-        if resources.force:  # Systems still share steps within this run.
-            memo_folder = Path(stack.enter_context(TemporaryDirectory(prefix="deceptbench-")))
+        stack.enter_context(cache.bounded(workspace))
         advance = stack.enter_context(progress("Evaluating splits", sum(map(len, batches))))
-        ended = run_jobs(
-            batches,
-            lambda key: job_for(key[0].corpus, key[1], key[0].system, key[0].seed),
-            workers=resources.workers,
-            memo_folder=memo_folder,
-            timeout=resources.timeout,
-        )
+        ended = _run(workspace, batches, resources)
         for (evaluation, split), outcome in stack.enter_context(closing(ended)):
             if evaluation.failed:
                 continue
@@ -132,3 +145,25 @@ def _compute(
             advance(1)
             if not evaluation.missing():
                 yield evaluation, None
+
+
+def _run(
+    workspace: Workspace, batches: list[list[tuple[Evaluation, Split]]], resources: Resources
+) -> Generator[tuple[tuple[Evaluation, Split], Outcome | Failure]]:
+    from deceptbench.harness.pool import run_jobs
+
+    def job_of(key: tuple[Evaluation, Split]) -> Job:
+        evaluation, split = key
+        return job_for(evaluation.corpus, split, evaluation.system, evaluation.seed)
+
+    force, timeout = resources.force, resources.timeout
+    if resources.cluster:
+        yield from resources.cluster.run_jobs(batches, job_of, force=force, timeout=timeout)
+        return
+    with ExitStack() as stack:
+        steps = cache.steps_folder(workspace)
+        if force:  # Systems still share steps within this run.
+            steps = Path(stack.enter_context(TemporaryDirectory(prefix="deceptbench-")))
+        yield from run_jobs(
+            batches, job_of, workers=resources.workers, memo_folder=steps, timeout=timeout
+        )

@@ -15,6 +15,8 @@ from deceptbench.harness.worker import Worker
 
 K = TypeVar("K")
 
+_POLL = 0.25
+
 
 @dataclass(frozen=True)
 class _Running(Generic[K]):
@@ -44,7 +46,11 @@ def run_jobs(
     running: dict[Future[Outcome | Failure], _Running[K]] = {}
 
     def start(worker: Worker, own: deque[K] | None) -> None:
-        if batch := own or (unstarted.popleft() if unstarted else max(queues, key=len)):
+        if not own and unstarted:
+            own = unstarted.popleft()
+            # On the same split, two systems that share a step would wait for each other.
+            own.rotate(-(len(own) * pool.index(worker) // len(pool)))
+        if batch := own or max(queues, key=len):
             key = batch.popleft()
             future = worker.submit(execute, job_of(key), memo_folder)
             running[future] = _Running(worker, batch, key, time.monotonic())
@@ -53,9 +59,9 @@ def run_jobs(
         for worker in pool:
             start(worker, None)
         while running:
-            wait(running, timeout=0.25, return_when=FIRST_COMPLETED)
+            wait(running, timeout=_POLL, return_when=FIRST_COMPLETED)
             for future, job in list(running.items()):
-                if outcome := _ended(future, job, timeout):
+                if outcome := _ended(future, job.worker, job.since, timeout):
                     del running[future]
                     if isinstance(outcome, Failure):
                         job.batch.clear()
@@ -66,17 +72,27 @@ def run_jobs(
             worker.stop()
 
 
+def run_job(
+    worker: Worker, job: Job, memo_folder: Path | None, timeout: float | None
+) -> Outcome | Failure:
+    """One job, for a caller that schedules by itself."""
+    future, since = worker.submit(execute, job, memo_folder), time.monotonic()
+    while not (outcome := _ended(future, worker, since, timeout)):
+        wait([future], _POLL)
+    return outcome
+
+
 def _ended(
-    future: Future[Outcome | Failure], job: _Running[K], timeout: float | None
+    future: Future[Outcome | Failure], worker: Worker, since: float, timeout: float | None
 ) -> Outcome | Failure | None:
     if not future.done():
-        if timeout is None or time.monotonic() - job.since < timeout:
+        if timeout is None or time.monotonic() - since < timeout:
             return None
-        job.worker.stop()
+        worker.stop()
         return Failure(f"It was stopped after the time limit of {timeout:g} s for one split.")
     if (error := future.exception()) is None:
         return future.result()
-    job.worker.stop()
+    worker.stop()
     if isinstance(error, BrokenExecutor):
         return Failure("Its process crashed or ran out of memory.", str(error))
     return Failure(f"It cannot be sent to a worker process: {error}", str(error.__cause__))

@@ -42,9 +42,9 @@ class Worker:
 
     def stop(self) -> None:
         """Kill the process. The next job starts a new one."""
-        if self._process is not None:
-            self._process.shutdown(wait=True, kill_workers=True)
-            self._process = None
+        process, self._process = self._process, None
+        if process is not None:
+            process.shutdown(wait=True, kill_workers=True)
         self._scratch.close()
 
 

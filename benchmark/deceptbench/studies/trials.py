@@ -14,7 +14,9 @@ from deceptbench.base.hashing import digest, fingerprint
 from deceptbench.base.progress import progress
 from deceptbench.base.workspace import Workspace
 from deceptbench.corpora.dataset import Corpus, Rows, Split
+from deceptbench.harness.cache import bounded, steps_folder
 from deceptbench.harness.fold_cache import fold_path, load_fold, save_fold
+from deceptbench.harness.installation import imported, installation
 from deceptbench.harness.job import Failure, Job, Outcome, job_for
 from deceptbench.scoring.key import AnswerKey, encode
 from deceptbench.scoring.metrics import INVALID, Codes
@@ -91,7 +93,8 @@ class Lab:
 
     @property
     def memo_folder(self) -> Path:
-        return self.workspace.prepare() / "cache" / "steps"
+        self.workspace.prepare()
+        return steps_folder(self.workspace)
 
     def measure(self, cells: Mapping[K, Sequence[Trial]]) -> dict[K, Result | Failure]:
         """Each cell's mean over its trials, which test the same rows against the same labels."""
@@ -119,14 +122,16 @@ class Lab:
                 else:
                     missing.setdefault(path, (trial, split))
         if missing:
-            outcomes |= self._compute(missing)
+            with bounded(self.workspace):
+                outcomes |= self._compute(missing)
         return {
             trial: _joined(trial, [outcomes[path] for path in own if path in outcomes])
             for trial, own in paths.items()
         }
 
     def _paths(self, trial: Trial) -> list[Path]:
-        dataset, revision = trial.corpus.dataset, trial.system.revision
+        dataset = trial.corpus.dataset
+        revision = installation(imported([trial.system])).revision(trial.system)
         return [
             fold_path(self.workspace, dataset, replace(split, name=name), revision, trial.seed)
             for split, name in zip(trial.splits, trial.fingerprints, strict=True)

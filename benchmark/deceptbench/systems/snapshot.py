@@ -82,10 +82,9 @@ def _write(file: File, place: Path) -> None:
     if file.content is not None:
         place.write_bytes(file.content)
         place.chmod(file.mode)
-    elif file.path.stat().st_mtime_ns == file.modified:
-        place.symlink_to(file.path)
     else:
-        raise InputError(f"{file.path} has changed during the run. Run again.")
+        file.refuse_change()
+        place.symlink_to(file.path)
 
 
 @contextmanager

@@ -41,6 +41,10 @@ class File:
     content: bytes | None = field(repr=False)
     """None for one that is too large to travel with each job."""
 
+    def refuse_change(self) -> None:
+        if self.path.stat().st_mtime_ns != self.modified:
+            raise InputError(f"{self.path} has changed during the run. Run again.")
+
 
 @dataclass(frozen=True)
 class Sources:

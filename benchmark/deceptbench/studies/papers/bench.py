@@ -13,6 +13,7 @@ from deceptbench.base import memo
 from deceptbench.base.errors import NotApplicableError
 from deceptbench.base.progress import progress
 from deceptbench.corpora.dataset import Corpus
+from deceptbench.harness.cache import bounded
 from deceptbench.harness.job import Failure
 from deceptbench.harness.worker import Worker
 from deceptbench.studies.papers.apda_files import Unlabelled
@@ -45,7 +46,7 @@ class Bench:
         idle, waiting = list(self._workers), deque(calls)
         running: dict[Future[T], tuple[K, Worker]] = {}
         found: dict[K, T | Failure] = {}
-        with progress("Fitting", len(calls)) as advance:
+        with bounded(self.lab.workspace), progress("Fitting", len(calls)) as advance:
             while waiting or running:
                 while waiting and idle:
                     key, worker = waiting.popleft(), idle.pop()

@@ -1,0 +1,39 @@
+"""Looking at a workspace's cache, and clearing it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from deceptbench.base.workspace import PathLike, Workspace
+from deceptbench.harness.cache import ANSWERS, Entry, cache_folder, entries, limit, remove
+
+
+@dataclass(frozen=True)
+class CacheUsage:
+    folder: Path
+    parts: dict[str, int]
+    """The bytes in `folds` and in each kind of step."""
+    limit: int
+    """The bytes that all parts but `answers` may take together."""
+
+
+def cache_usage(*, workspace: PathLike | None = None) -> CacheUsage:
+    folder = cache_folder(Workspace.at(workspace))
+    return CacheUsage(folder, _sizes(entries(folder)), limit())
+
+
+def clear_cache(*, answers: bool = False, workspace: PathLike | None = None) -> dict[str, int]:
+    """Remove cached folds and steps, and return the bytes freed in each part. Records stay.
+
+    The answers of prompted systems may have been paid for, and go only with `answers`.
+    """
+    found = entries(cache_folder(Workspace.at(workspace)))
+    return _sizes(remove(entry for entry in found if answers or entry.part != ANSWERS))
+
+
+def _sizes(found: Iterable[Entry]) -> dict[str, int]:
+    sizes = Counter[str]()
+    for entry in found:
+        sizes[entry.part] += entry.size
+    return dict(sizes.most_common())
