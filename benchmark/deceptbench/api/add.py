@@ -127,7 +127,7 @@ def _store(
     ids = {places[k]: own for own, k in with_ids(items).items()}
     texts = tuple(canonical(sifted.items[row].text) for row in ids)
     card = about.applied(card)
-    with place.lock("datasets"):
+    with place.writing(place.datasets / card.name):
         catalog = Catalog(place)
         earlier = catalog.card(card.name) if card.name in catalog.paths else None
         if earlier:
@@ -142,7 +142,7 @@ def _store(
                     "one's files. To change only a description, edit the card."
                 )
         found = {
-            "version": saving.next_version(place.datasets / card.name, earlier),
+            "version": saving.next_version(place.datasets / card.name, earlier, manifest),
             "groups": len(set(manifest.groups)),
             "audit": _audit(Corpus(Dataset(card, manifest), texts), sifted) if audit else (),
         }

@@ -111,7 +111,7 @@ def refresh(catalog: Catalog, store: RecordStore) -> list[Board]:
     boards = all_boards(catalog, store)
     if changes(folder, boards):
         # Read again under the lock, so that a slower command cannot write an older board.
-        with store.workspace.lock("leaderboards"):
+        with store.workspace.writing(folder):
             boards = all_boards(catalog, store)
             write_boards(folder, boards)
     return boards

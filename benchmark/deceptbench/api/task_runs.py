@@ -70,7 +70,7 @@ def submit_to_task(
             delivery = Delivery(source, team, time or arrived, run, subtask)
             task, numbers = file_delivery(task, delivery, file_bytes(source))
         boards = publish(task)
-    log_boards(task, boards)
+        log_boards(task, boards)
     verdicts = {verdict.number: verdict for verdict in task.verdicts}
     issued = receipts(task, [verdicts[number] for number in numbers], shown_side(task))
     return SubmissionReport(issued, refused, passed_over)
@@ -89,7 +89,7 @@ def withdraw_run(
         if verdict.state != "withdrawn":
             task = task.record(Withdrawn(run=verdict.repeats or number, reason=reason))
         boards = publish(task)
-    log_boards(task, boards)
+        log_boards(task, boards)
     return receipts(task, [v for v in task.verdicts if v.number == number], shown_side(task))[0]
 
 

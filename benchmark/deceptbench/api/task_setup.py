@@ -22,6 +22,7 @@ from deceptbench.tasks.packing import write_zip
 from deceptbench.tasks.parts import check_parts
 from deceptbench.tasks.rules import Counted, Missing, checked_rules, rules_text
 from deceptbench.tasks.sources import Row, SourceOptions, read_source
+from deceptbench.tasks.stored import write_stored
 from deceptbench.tasks.task import Task, TaskFolder, load_task
 
 
@@ -217,8 +218,8 @@ def _create(task: Task, training: Mapping[str, list[Row]], tests: Mapping[str, l
         shutil.rmtree(folder.private / "subtasks", ignore_errors=True)
         for name, items in task.items.items():
             texts = drawing.kit_texts(training[name], tests[name], items.ids)
-            write_atomic(folder.items(name), items.model_dump_json())
-            write_atomic(folder.texts(name), texts.model_dump_json())
+            write_stored(items, folder.items(name))
+            write_stored(texts, folder.texts(name))
         write_atomic(folder.rules, rules_text(task.rules))
 
 

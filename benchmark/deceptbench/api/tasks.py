@@ -58,7 +58,7 @@ def close_task(name: str, *, early: bool = False, workspace: PathLike | None = N
         if closes[-1:] != [close := Closed(rules=task.rules)]:
             task = task.record(close)
         boards = publish(task)
-    log_boards(task, boards)
+        log_boards(task, boards)
     return boards
 
 
@@ -87,7 +87,7 @@ def amend_task(
             publish(task)  # The old boards are kept even if a kill cut their own writing short.
             task = task.record(event)
         published = publish(task)
-    log_boards(task, published)
+        log_boards(task, published)
     side = shown_side(task, private=private)
     boards = boards_of(task, side)
     return AmendmentReport(len(event.changes), moves(boards_of(before, side), boards), boards)

@@ -3,7 +3,6 @@
 import os
 import uuid
 from contextlib import suppress
-from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock

@@ -1,6 +1,8 @@
 """Where things are kept: the workspace, and the per-user store of corpus texts."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,7 +11,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.files import lock, self_ignoring
+from deceptbench.base.files import lock, remove_drafts, self_ignoring
 
 PathLike = str | os.PathLike[str]
 
@@ -49,6 +51,13 @@ class Workspace:
 
     def lock(self, name: str) -> FileLock:
         return lock(self.prepare() / "locks" / f"{name}.lock")
+
+    @contextmanager
+    def writing(self, folder: Path) -> Iterator[None]:
+        """Held to write in a folder that git sees, so any draft there is a killed command's."""
+        with self.lock(folder.relative_to(self.root).parts[0]):
+            remove_drafts(folder)
+            yield
 
 
 def corpus_store() -> Path:

@@ -86,16 +86,19 @@ class Catalog:
 
     def keep(self, card: Card, manifest: Manifest) -> Dataset:
         """Store a newly frozen manifest: a built-in's for all of this user's workspaces."""
-        path = _in_store(card) if is_built_in(card.name) else self.in_workspace(card)
-        write_manifest(manifest, path)
-        self._datasets[card.name] = Dataset(card, manifest)
-        return self._datasets[card.name]
+        dataset = self._datasets[card.name] = Dataset(card, manifest)
+        if is_built_in(card.name):
+            write_manifest(manifest, _in_store(card))
+        else:
+            self.pin(dataset)
+        return dataset
 
     def pin(self, dataset: Dataset) -> None:
         """Put an unshipped manifest beside the records, so that any clone can score them."""
         path = self.in_workspace(dataset.card)
         if not shipped_manifest(dataset.card).exists() and not path.exists():
-            write_manifest(dataset.manifest, path)
+            with self.workspace.writing(path.parent):
+                write_manifest(dataset.manifest, path)
 
     def in_workspace(self, card: Card) -> Path:
         return self.workspace.datasets / card.name / f"manifest.v{card.version}.tsv"

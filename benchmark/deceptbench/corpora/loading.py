@@ -6,7 +6,7 @@ from deceptbench.base.errors import InputError, UnavailableError
 from deceptbench.base.workspace import Workspace
 from deceptbench.corpora.catalog import Catalog, how_to_get
 from deceptbench.corpora.dataset import Corpus
-from deceptbench.corpora.texts import stored_texts
+from deceptbench.corpora.texts import stored_texts, texts_path
 
 if TYPE_CHECKING:
     from deceptbench.corpora.download import Downloader
@@ -32,8 +32,10 @@ class Loader:
         try:
             return fetch(self._catalog, card, self._downloader)
         except (UnavailableError, InputError) as error:
+            kept = dataset and texts_path(dataset)
+            damage = f"Its texts in {kept} are damaged. " if kept and kept.exists() else ""
             raise UnavailableError(
-                f"{card.name} is not available. {error} {how_to_get(card)}"
+                f"{card.name} is not available. {damage}{error} {how_to_get(card)}"
             ) from None
 
 

@@ -26,7 +26,7 @@ def file_record(
     A new revision replaces the system's earlier ones. A repeat of the revision and seed on the
     board is kept as a re-run; only with `supersede`, and if it differs, does it take that place.
     """
-    with store.workspace.lock("records"):
+    with store.writing(dataset.name):
         own = [
             stored
             for stored in store.standing(dataset)

@@ -26,7 +26,10 @@ def author(workspace: Workspace) -> str:
 
 
 def commit(workspace: Workspace) -> str | None:
-    return _git(workspace, "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*")
+    """Unlike `git describe --dirty`, this takes no lock on the index that a kill could leave."""
+    head = _git(workspace, "rev-parse", "--verify", "--quiet", "HEAD")
+    status = "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"
+    return f"{head}-dirty" if head and _git(workspace, *status) else head
 
 
 @cache

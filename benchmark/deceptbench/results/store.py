@@ -1,9 +1,11 @@
 """The record store: files named by their content, written once and never changed."""
 
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import file_name
 from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
@@ -43,9 +45,8 @@ class RecordStore:
         self._read: dict[str, Stored | None] = {}
 
     def datasets(self) -> list[str]:
-        """The names that have records."""
-        paths = self.workspace.submissions.glob("*/*.json")
-        return sorted({path.parent.name for path in paths if _NAME.fullmatch(path.name)})
+        """The names that have records, also misnamed ones, so that those are reported."""
+        return sorted({p.parent.name for p in self.workspace.submissions.glob("*/[!.]*.json")})
 
     def records(self, dataset: str) -> list[Stored]:
         """All that were ever on the dataset's board, superseded ones included."""
@@ -72,6 +73,10 @@ class RecordStore:
             and stored.id not in replaced
             and stored.record.rerun_of is None
         ]
+
+    def writing(self, dataset: str) -> AbstractContextManager[None]:
+        """Held while records of the dataset are added."""
+        return self.workspace.writing(self.workspace.submissions / dataset)
 
     def add(self, record: Record) -> Stored:
         if not isinstance(record, Record):
@@ -114,4 +119,7 @@ def _read(path: Path) -> Stored | None:
     record = parse_record(content, str(path))
     if record_id(content) != named[1]:
         raise damaged(str(path), "its content has changed since it was named")
+    if record.dataset.name != path.parent.name:
+        home = path.parent.with_name(record.dataset.name)
+        raise InputError(f"{path} is a record of {record.dataset.name}. Move it to {home}.")
     return Stored(named[1], path, record)

@@ -60,7 +60,7 @@ def file_submission(
 
     `reserved` has the names of systems that the harness could run.
     """
-    with store.workspace.lock("records"):
+    with store.writing(dataset.name):
         standing = store.standing(dataset)
         ran = (s.record.system.name for s in standing if s.record.origin == "run")
         _refuse_namesake(submission.name, [*reserved, *ran])

@@ -16,7 +16,7 @@ from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
 from deceptbench.scoring.metrics import Codes
 from deceptbench.tasks.rules import Rules
-from deceptbench.tasks.stored import Stored, lost, read_stored
+from deceptbench.tasks.stored import Stored, lost, read_stored, write_stored
 
 
 class Received(Stored):
@@ -63,6 +63,13 @@ class Fact(Stored):
     event: Annotated[Event, Field(discriminator="kind")]
 
 
+class _Count(Stored):
+    """At least so many facts were filed. The loss of the last ones would leave no gap to see."""
+
+    format: Literal[1] = 1
+    facts: int
+
+
 @dataclass(frozen=True)
 class Ledger:
     """Writers hold the task's lock. Readers need none."""
@@ -70,12 +77,14 @@ class Ledger:
     folder: Path
 
     def facts(self) -> tuple[Fact, ...]:
+        counted = read_stored(_Count, self._count).facts if self._count.exists() else 0
         names = [path.stem for path in (self.folder / "facts").glob("*.json")]
-        last = max((int(name) for name in names if name.isdecimal()), default=0)
-        return tuple(read_stored(Fact, self._path(number)) for number in range(1, last + 1))
+        last = max([counted, *(int(name) for name in names if name.isdecimal())])
+        return tuple(map(self._fact, range(1, last + 1)))
 
     def append(self, fact: Fact) -> None:
-        write_atomic(self._path(fact.number), fact.model_dump_json(indent=1) + "\n")
+        write_stored(fact, self._path(fact.number), indent=1)
+        write_stored(_Count(facts=fact.number), self._count)
 
     def keep(self, content: bytes) -> str:
         """Store bytes under their SHA-256. No name that a team chose is ever part of a path."""
@@ -95,6 +104,16 @@ class Ledger:
         if digest(content, 64) != sha256:
             raise lost(path, "is missing or damaged")
         return np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
+
+    def _fact(self, number: int) -> Fact:
+        fact = read_stored(Fact, self._path(number))
+        if fact.number != number:
+            raise lost(self._path(number), f"is a copy of fact {fact.number}")
+        return fact
+
+    @property
+    def _count(self) -> Path:
+        return self.folder / "count.json"
 
     def _path(self, number: int) -> Path:
         return self.folder / "facts" / f"{number:06}.json"

@@ -13,7 +13,10 @@ from deceptbench.tracking.tracker import tracking
 
 
 def log_boards(task: Task, boards: Sequence[Board]) -> None:
-    """Nothing is logged before the close, and a revised board's runs replace the old ones."""
+    """Nothing is logged before the close, and a revised board's runs replace the old ones.
+
+    The caller holds the task's lock, so that a slower command cannot log an older board.
+    """
     if not task.closed:
         return
     with tracking(Destination.of(task.folder.workspace)) as tracker:

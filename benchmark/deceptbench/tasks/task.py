@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.files import lock, self_ignoring
+from deceptbench.base.files import lock, remove_drafts, self_ignoring
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import Workspace
 from deceptbench.tables.table import quoted
@@ -69,6 +69,7 @@ class TaskFolder:
     def locked(self) -> Iterator[None]:
         """Held for all writing. It also restores the ignore file, which a copy may have lost."""
         with lock(self_ignoring(self.private) / "lock"):
+            remove_drafts(self.root, self.boards, self.boards / "versions")
             yield
 
 

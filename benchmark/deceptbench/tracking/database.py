@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from deceptbench.base.files import write_atomic
+from deceptbench.base.progress import notice
 from deceptbench.tracking.destination import Destination
 
 
@@ -20,11 +21,36 @@ def prepare_database(destination: Destination) -> None:
     if destination.server is not None:
         if destination.scheme != "sqlite":
             _knock(destination.server)
-    elif destination.database.exists():
+    elif destination.database.exists() and _intact(destination.database):
         _follow_move(destination.database, f"{artifact_folder(destination)}/")
     else:
-        destination.forget()
-        write_atomic(destination.database, _empty_database())
+        _start_afresh(destination)
+
+
+def _intact(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database, timeout=30)) as connection:
+            connection.text_factory = bytes
+            sound = connection.execute("PRAGMA quick_check(1)").fetchone() == (b"ok",)
+            return sound and bool(connection.execute("PRAGMA table_info(runs)").fetchall())
+    except sqlite3.DatabaseError as error:
+        if not error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise
+        return False
+
+
+def _start_afresh(destination: Destination) -> None:
+    database = destination.database
+    destination.forget()
+    if database.exists():  # It is kept, since it may hold notes that were made in the UI.
+        aside = database.replace(database.with_suffix(".damaged.db"))
+        notice(
+            f"MLflow's database was damaged, and is now {aside}. No record is lost: "
+            "`deceptbench mlflow push` logs them all to the new one."
+        )
+    # SQLite would roll the journal of a killed writer back into the new database.
+    database.with_name(f"{database.name}-journal").unlink(missing_ok=True)
+    write_atomic(database, _empty_database())
 
 
 def _knock(uri: str) -> None:

@@ -53,6 +53,9 @@ class Mirror:
             missing = not _any_serves(earlier, contents, current)
             if missing and not self._replace(experiment, contents, current, earlier):
                 return False
+            # Also when nothing was missing: a kill may have come between the new run and this.
+            finished = filter(_finished, earlier)
+            self._delete([run for run in finished if not _any_serves([run], contents, current)])
             self._destination.note_logged(contents.id, contents.signature)
         return missing
 
@@ -74,7 +77,6 @@ class Mirror:
             if error.error_code == "INVALID_PARAMETER_VALUE" and self._deleted(run):
                 return False
             raise
-        self._delete([run for run in earlier if _finished(run)])
         if self._destination.server is not None:
             # Our lock binds no other workspace. Of twins, all keep the one with the least id.
             runs = self._runs(experiment, contents.id)

@@ -83,7 +83,8 @@ def unpack(dataset: Dataset, workspace: Workspace) -> bool:
     if dataset.name not in catalog.paths:
         catalog.pin(dataset)
         fields = dataset.card.model_dump(mode="json", exclude_none=True)
-        write_atomic(workspace.datasets / dataset.name / "card.toml", tomli_w.dumps(fields))
+        with workspace.writing(folder := workspace.datasets / dataset.name):
+            write_atomic(folder / "card.toml", tomli_w.dumps(fields))
         return True
     card = catalog.card(dataset.name)
     fits = (card.version, card.labels) == (dataset.card.version, dataset.card.labels)

@@ -97,7 +97,8 @@ class _Receiver:
         except ValueError as error:
             self._refuse(run, str(error))
             return False
-        store.add_text(content, RECORD_FILE)
+        with store.writing(name):
+            store.add_text(content, RECORD_FILE)
         self.report.received += 1
         self.report.reruns += bool(record.rerun_of)
         return True

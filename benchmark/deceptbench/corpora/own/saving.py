@@ -12,6 +12,7 @@ from deceptbench.base.files import write_atomic
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog, is_built_in
 from deceptbench.corpora.dataset import Dataset
+from deceptbench.corpora.manifest import Manifest, read_manifest, write_manifest
 from deceptbench.corpora.texts import save_texts, texts_path
 
 
@@ -26,10 +27,14 @@ def check_name(catalog: Catalog, name: str) -> None:
         raise InputError(f"{name} is the name of a built-in dataset or a suite. Choose another.")
 
 
-def next_version(folder: Path, current: Card | None) -> int:
-    """Above every version of which a file is left."""
+def next_version(folder: Path, current: Card | None, manifest: Manifest) -> int:
+    """Above every version of which a file is left, unless that is this one's, cut short."""
     found = (re.search(r"\.v(\d+)\.", path.name) for path in folder.glob("*.v*.*"))
-    return 1 + max([current.version if current else 0, *(int(each[1]) for each in found if each)])
+    carded = current.version if current else 0
+    last = max([carded, *(int(each[1]) for each in found if each)])
+    left = folder / f"manifest.v{last}.tsv"
+    unfinished = last > carded and left.is_file() and read_manifest(left) == manifest
+    return last if unfinished else last + 1
 
 
 def ledger_path(folder: Path, card: Card) -> Path:
@@ -48,7 +53,7 @@ def save(
     new = [path for path in (*files, folder, folder.parent) if not path.exists()]
     try:
         save_texts(dataset, texts)
-        catalog.keep(card, dataset.manifest)
+        write_manifest(dataset.manifest, manifest)
         write_atomic(ledger_path(folder, card), ledger)
         if earlier:
             current = (folder / "card.toml").read_bytes()
