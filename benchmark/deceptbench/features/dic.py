@@ -16,16 +16,14 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-import chardet
-
+from deceptbench.base.decoding import guess_encoding
 from deceptbench.base.errors import InputError
 from deceptbench.features.matching import Context, Entry, Lexicon, tokens
 
 MAX_BYTES = 20_000_000
 MAX_LINE = 2_000
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_CODE_PAGES = ("cp1252", "cp1251", "cp1256", "cp932", "cp949", "gb18030")
+_EAST_ASIAN = ("cp932", "cp949", "gb18030")
 _PADDING = ' \t\xa0,;|"'
 _NUMBER = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 _SEPARATOR = re.compile(r'\s*"?\d+(?:\.0+)?"? *([\t,;|])')
@@ -79,10 +77,9 @@ def _located(name: str, number: int) -> Iterator[None]:
 
 
 def _decode(content: bytes, name: str) -> str:
-    encodings = (*_ENCODINGS, *_CODE_PAGES)
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=encodings)
+    encoding = guess_encoding(content, also=_EAST_ASIAN) or "utf-8"
     try:
-        return content.decode(found["encoding"] or "utf-8").removeprefix("\ufeff")
+        return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{name} is not readable as text. Save it as text in UTF-8.") from None
 

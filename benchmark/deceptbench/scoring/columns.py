@@ -52,7 +52,8 @@ _WORDS = {
 ASIDES = (Role.SCORE, Role.REMARK, Role.SETTING)
 """Roles of columns that hold neither ids nor labels."""
 _HEADINGS = {
-    *("id", "label", "labels", "class", "classlabel", "goldlabel", "truelabel", "text"),
+    *("id", "label", "labels", "class", "classlabel", "goldlabel", "truelabel", "groundtruth"),
+    *("text", "answer"),
     *("pred", "prediction", "predictions", "predicted", "predictedlabel", "ypred", "ytrue"),
 }
 
@@ -125,10 +126,22 @@ class Column:
         return self.is_numeric and any(fraction.fullmatch(cell) for cell in self.sample)
 
     @property
+    def names_items(self) -> bool:
+        """Whether it holds ids by its name and its look, as "intent_id" does not."""
+        return self.role is Role.ID and self.variety > 0.5
+
+    @cached_property
+    def ascends(self) -> bool:
+        """Whether its cells are 0, 1, 2, ... or 1, 2, 3, ..."""
+        first: list[str] = self.cells[:_SAMPLE_ROWS].to_pylist()
+        return first == [str(row + (first[0] == "1")) for row in range(len(first))]
+
+    @property
     def counts_rows(self) -> bool:
-        """Whether it is the 0, 1, 2, ... that pandas writes in front of a table."""
-        first = self.cells[:_SAMPLE_ROWS].to_pylist()
-        return self.role is Role.COUNTER and first == [str(row) for row in range(len(first))]
+        """Whether it is the numbering that pandas or R writes in front of a table."""
+        return (
+            self.role is Role.COUNTER and self.ascends and (not self.name or self.sample[0] == "0")
+        )
 
 
 def columns_of(table: Table) -> list[Column]:

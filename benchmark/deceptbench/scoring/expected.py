@@ -17,7 +17,7 @@ class Expected:
     """In the gold's order, without padding. One may repeat."""
     id_title: str = ""
     stand_ins: tuple[Strings, ...] = ()
-    """Where there are no ids: columns, such as the texts, that can match a run that has them."""
+    """Other columns, such as the texts. They check a match, or make it where there are no ids."""
 
     @classmethod
     def of(cls, name: str, ids: Iterable[str], labels: LabelSet) -> Self:

@@ -26,7 +26,15 @@ from deceptbench.scoring.matching import ROUNDED_ID
 from deceptbench.scoring.metrics import INVALID, Codes
 from deceptbench.scoring.problems import count, examples, refuse
 from deceptbench.scoring.reading import Reading
-from deceptbench.tables.arrays import Strings, content, distinct, lengths, matches, strings
+from deceptbench.tables.arrays import (
+    Strings,
+    content,
+    distinct,
+    lengths,
+    matches,
+    positions,
+    strings,
+)
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import Table, column_key, quoted
 
@@ -34,6 +42,7 @@ if TYPE_CHECKING:
     from deceptbench.corpora.dataset import Dataset
 
 _NO_LABEL = ("", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?")
+_MISSING = ("na", "n/a", "<na>", "nan", "none", "null")
 _RARE = 2
 
 
@@ -92,17 +101,31 @@ def read_gold(
 ) -> Gold:
     """Gold from a file. Without a label set, the labels are those that occur in it."""
     options = options or FileOptions()
+    table = labelled_table(source, options, name=name, short_rows=True)
+    return gold_in(columns_of(table), options, label_set)[0]
+
+
+def labelled_table(
+    source: Path | bytes, options: FileOptions, *, name: str | None = None, short_rows: bool = False
+) -> Table:
     table = read_table(
         source,
         name=name,
         encoding=options.encoding,
         delimiter=options.delimiter,
         is_header=lambda row: headings(row, options.id_column, options.label_column) > 0 or None,
-        short_rows=True,
+        short_rows=short_rows,
     )
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header. Is it the right file?")
-    columns = columns_of(table)
+    return table
+
+
+def gold_in(
+    columns: list[Column], options: FileOptions, label_set: LabelSet | None
+) -> tuple[Gold, Column | None, Column]:
+    """The gold, with the columns of its ids and of its labels."""
+    table = columns[0].table
     ids = columns[table.index(options.id_column)] if options.id_column else None
     if options.label_column:
         labels = columns[table.index(options.label_column)]
@@ -113,24 +136,26 @@ def read_gold(
 
     stated, label_set = label_set, label_set or _labels_in(labels)
     codes = label_set.codes(labels.cells)
+    if not options.label_column:
+        _check_header(columns, labels, codes, label_set)
     slips = [] if stated else _slips(labels, codes, label_set)
     refuse(table.name, [*slips, *_problems(table, ids, labels, codes, label_set)])
-    reading = Reading.of(labels, ids)
-    if ids:
-        expected = Expected(table.name, label_set, len(table), ids.bare, ids.name)
-    else:
-        expected = Expected(table.name, label_set, len(table), None, stand_ins=_stand_ins(others))
-    return Gold(expected, codes, reading)
+    own_ids, title = (ids.bare, ids.name) if ids else (None, "")
+    stand_ins = _stand_ins([column for column in others if column is not ids])
+    expected = Expected(table.name, label_set, len(table), own_ids, title, stand_ins)
+    return Gold(expected, codes, Reading.of(labels, ids)), ids, labels
 
 
 def _label_column(columns: list[Column], table: Table) -> Column:
     """The column that the header names, or else the only one that looks like labels."""
-    if not columns:
+    if all(column.names_items for column in columns):
         raise InputError(f"{table.name} has ids and no column of labels. Is it the right file?")
     named = [column for column in columns if column.role in (Role.GOLD, Role.LABEL)]
+    likelier = [c for c in named if c.role is Role.GOLD or column_key(c.name) == "label"]
     found = (
         [c for c in named if "gold" in column_key(c.name) and _is_categorical(c)]
-        or [c for c in named if c.role is Role.GOLD or column_key(c.name) == "label"]
+        # A name such as "correct" or "reference" does not outrank "class".
+        or (likelier if headings([column.name for column in likelier]) else [])
         or named
         or _categorical([column for column in columns if column.role is not Role.ID] or columns)
     )
@@ -160,38 +185,64 @@ def _categorical(columns: list[Column]) -> list[Column]:
     )
     for test in tests:
         columns = list(filter(test, columns)) or columns
-    if len(columns) == 2 == len(columns[0].table.columns) and columns[0].variety == 1:
-        return columns[1:]  # Too few rows for a label to repeat.
+    if len(columns) == 2 == len(columns[0].table.columns) and _are_id_and_label(*columns):
+        return columns[1:]
     return columns
+
+
+def _are_id_and_label(first: Column, second: Column) -> bool:
+    """With too few rows for a label to repeat, the usual order holds unless they look swapped."""
+    swapped = re.search(r"[\d ]", second.sample[0]) and not re.search(r"\d", first.sample[0])
+    return first.variety == 1 and first.role is not Role.ANSWER and not swapped
 
 
 def _id_column(columns: list[Column]) -> Column | None:
     if exact := [column for column in columns if column_key(column.name) == "id"]:
         return exact[0]
-    varied = [column for column in columns if column.variety > 0.5]
-    found = [column for column in varied if column.role is Role.ID] or [
-        column
-        for column in varied
-        if not column.counts_rows
+    found = [c for c in columns if c.names_items or (c.variety > 0.5 and _may_be_ids(c))]
+    best = max(
+        found,
+        # An author's id repeats more than an item's, and a data frame's index has no name.
+        key=lambda c: (c.role is Role.ID and c.variety > 0.9, c.variety, bool(c.name)),
+        default=None,
+    )
+    if best and not best.name:
+        # Row numbers beside ids that are small numbers too: a run would fit either.
+        alike = [c for c in found if c is best or _overlap(c, best)]
+        if len(alike) > 1:
+            raise InputError(
+                f"{best.table.name}: the ids could be in {titles(alike)}. "
+                "Say which with --gold-id-column."
+            )
+    return best
+
+
+def _overlap(column: Column, ids: Column) -> bool:
+    shared = positions(strings(column.sample), ids.bare) >= 0
+    return column.variety == 1 and shared.mean() >= 0.5 and not column.bare.equals(ids.bare)
+
+
+def _may_be_ids(column: Column) -> bool:
+    return (
+        not column.counts_rows
         and not column.has_fractions
         and column.role not in ASIDES
         and (column.role is not Role.TEXT or all(len(cell) < 40 for cell in column.sample))
         and 2 * sum(" " in cell or not cell for cell in column.sample) < len(column.sample)
-    ]
-    return max(found, key=lambda column: column.variety, default=None)
+    )
 
 
 def _stand_ins(columns: list[Column]) -> tuple[Strings, ...]:
     """Texts before row numbers, which a run may have had renumbered after a shuffle."""
     varied = [column for column in columns if column.variety > 0.25]
-    varied.sort(key=lambda column: (column.is_numeric, -column.variety))
+    varied.sort(key=lambda column: (column.is_numeric, column.counts_rows, -column.variety))
     return tuple(column.bare for column in varied[:5])
 
 
 def _labels_in(column: Column) -> LabelSet:
     values, places = distinct(column.cells)
     where = f"{column.table.name}: {column.title}"
-    if len(values) > MAX_LABELS or (len(places) >= 50 and len(values) == len(places)):
+    if len(values) > MAX_LABELS or (len(places) >= 20 and len(values) == len(places)):
         raise InputError(
             f"{where} has {len(values):,} different values, too many for labels (the limit is "
             f"{MAX_LABELS:,}). Name the column of labels with --gold-label-column, or the "
@@ -205,6 +256,19 @@ def _labels_in(column: Column) -> LabelSet:
     return LabelSet.among(labels)
 
 
+def _check_header(columns: list[Column], labels: Column, codes: Codes, label_set: LabelSet) -> None:
+    """Where labels may occur only once, a first row that stands out need not be a header."""
+    if not labels.name or any(
+        column.role is not Role.UNKNOWN or re.search(r"\d", column.sample[0]) for column in columns
+    ):
+        return
+    if np.bincount(codes[codes != INVALID], minlength=len(label_set.names)).min() <= 1:
+        raise InputError(
+            f"{labels.table.name}: {labels.title} could be a heading or a rare label. Name it with "
+            "--gold-label-column if it is a heading, or else add a header with `label` in it."
+        )
+
+
 def _slips(labels: Column, codes: Codes, label_set: LabelSet) -> list[str]:
     """Rare labels that look like mistakes. As a class, each would pull every macro average down."""
     sizes = np.bincount(codes[codes != INVALID])
@@ -212,12 +276,16 @@ def _slips(labels: Column, codes: Codes, label_set: LabelSet) -> list[str]:
     usual = [key for key, size in zip(keys, sizes, strict=True) if size >= 5 * _RARE]
     worded = [key for key in usual if not re.search(r"\d", key)]
     numeric = len(usual) >= 2 and all(map(_is_number, usual))
-    slips = [
-        code
-        for code, key in enumerate(keys)
-        if sizes[code] <= _RARE
-        and ((numeric and not _is_number(key)) or get_close_matches(key, worded, cutoff=0.75))
-    ]
+
+    def is_odd(key: str) -> bool:
+        return (
+            (numeric and not _is_number(key))
+            or (len(usual) >= 2 and key in _MISSING)
+            or any(label in key for label in worded if len(label) > 2)  # <b>lie</b>
+            or bool(get_close_matches(key, worded, cutoff=0.75))
+        )
+
+    slips = [code for code, key in enumerate(keys) if sizes[code] <= _RARE and is_odd(key)]
     if not len(rows := np.flatnonzero(np.isin(codes, slips))):
         return []
     return [

@@ -8,10 +8,20 @@ from deceptbench.scoring.columns import ASIDES, Column, Role, titles
 from deceptbench.scoring.expected import Expected
 from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.metrics import INVALID
-from deceptbench.tables.arrays import Strings, matches, numbers, positions, strings
+from deceptbench.tables.arrays import (
+    Indices,
+    Strings,
+    matches,
+    numbers,
+    positions,
+    strings,
+    take,
+    trimmed,
+)
 from deceptbench.tables.table import column_key
 
 _OTHER_PURPOSES = (*ASIDES, Role.ID, Role.COUNTER)
+_ROWS_COMPARED = 2_000
 
 
 def prediction_column(columns: list[Column], labels: LabelSet) -> Column:
@@ -19,7 +29,7 @@ def prediction_column(columns: list[Column], labels: LabelSet) -> Column:
     named = [column for column in columns if column.role is Role.PREDICTION]
     plain = [column for column in columns if column.role not in (*_OTHER_PURPOSES, Role.GOLD)]
     labelled = [column for column in plain if column.role is Role.LABEL]
-    holding = [column for column in columns if _share_of_labels(column, labels) >= 0.5]
+    holding = [c for c in columns if _share_of_labels(c, labels) >= 0.5 and not c.names_items]
     if not holding and all(column.role is Role.ID for column in columns):
         raise InputError(f"{columns[0].table.name} has only ids. Add a column of predictions.")
     found = (
@@ -96,8 +106,8 @@ def id_column(columns: list[Column], expected: Expected) -> tuple[Column, String
     """The run's column of ids and the gold's ids to match it with, if there is such a pair."""
     if expected.ids is None:
         for stand_in in expected.stand_ins:
-            if found := _holding_ids(columns, stand_in):
-                return found[0], stand_in
+            if found := _holding_ids(_possible_ids(columns), stand_in):
+                return min(found, key=lambda c: (c.counts_rows, not c.name)), stand_in
         return None
     ids, own = expected.ids, column_key(expected.id_title) or "id"
     same = [column for column in columns if column_key(column.name) == own]
@@ -105,7 +115,7 @@ def id_column(columns: list[Column], expected: Expected) -> tuple[Column, String
         return same[0], ids
     # Row numbers can pass for ids by chance, so they count only where they are all that there is.
     named = [column for column in columns if column.role is Role.ID]
-    unnamed = [column for column in columns if not column.counts_rows]
+    unnamed = [column for column in _possible_ids(columns) if not column.counts_rows]
     found = _holding_ids(named, ids) or ([] if same else _holding_ids(unnamed, ids))
     if len(found) > 1 and not all(column.bare.equals(found[0].bare) for column in found):
         raise InputError(
@@ -121,6 +131,34 @@ def id_column(columns: list[Column], expected: Expected) -> tuple[Column, String
         or [column for column in unnamed if column.role is Role.UNKNOWN]
     )
     return (found[0], ids) if found else None
+
+
+def _possible_ids(columns: list[Column]) -> list[Column]:
+    """In a short file, a fold's number or a numeric label would pass for a row's number."""
+    roles = (Role.SETTING, Role.SCORE, Role.GOLD)
+    return [column for column in columns if not (column.role in roles and column.is_numeric)]
+
+
+def out_of_step(
+    columns: list[Column], ids: Column | None, rows: Indices, expected: Expected
+) -> Column | None:
+    """A column whose values the gold has too, but in other rows than those matched with them.
+
+    It shows that rows were shuffled and then renumbered, or matched by the wrong column.
+    """
+    sampled = np.arange(0, len(rows), max(1, len(rows) // _ROWS_COMPARED))
+    theirs = [take(stand_in, sampled) for stand_in in expected.stand_ins]
+    named = ids and ids.name and ids.role is not Role.COUNTER
+    for column in _possible_ids(columns) if theirs else ():
+        # Numbers may be an index, which says nothing against ids that have a name.
+        if column.variety <= 0.5 or column.ascends or (named and column.is_numeric):
+            continue
+        own = trimmed(take(column.cells, rows[sampled]))
+        if not any(map(own.equals, theirs)) and any(
+            (positions(own, stand_in) >= 0).all() for stand_in in expected.stand_ins
+        ):
+            return column
+    return None
 
 
 def _holding_ids(columns: list[Column], ids: Strings) -> list[Column]:

@@ -18,6 +18,7 @@ from deceptbench.scoring.problems import count, examples, refuse
 from deceptbench.scoring.reading import Reading
 from deceptbench.scoring.run_columns import (
     id_column,
+    out_of_step,
     prediction_column,
     rivals,
     shuffled_row_numbers,
@@ -90,6 +91,8 @@ def read_run(
     ids, match = _match(table, named_ids, rest, codes, expected, options, others or {})
     rest = [column for column in rest if column is not ids]
     problems = [*match.problems, *_label_problems(predictions, codes, labels, options.invalid)]
+    if not (match.problems or named_ids or options.by_position) and len(table) == expected.size:
+        problems += _contradictions(rest, ids, match, expected)
     try:
         asked = scores is not None
         confidence = read_confidence(
@@ -170,6 +173,18 @@ def _match(
         return None, match_by_position(table, expected.size)
     problem += ", or give --by-position if the rows are in the gold's order."
     return None, Match(np.arange(0), (problem,))
+
+
+def _contradictions(
+    rest: list[Column], ids: Column | None, match: Match, expected: Expected
+) -> list[str]:
+    if not (other := out_of_step(rest, ids, match.rows, expected)):
+        return []
+    return [
+        f"matched by {ids.title if ids else 'position'}, the rows differ from those of "
+        f"{expected.name} in {other.title}. Were they shuffled and numbered again? Name the "
+        "columns to match by with --id-column and --gold-id-column."
+    ]
 
 
 def _label_problems(column: Column, codes: Codes, labels: LabelSet, invalid: Invalid) -> list[str]:

@@ -33,6 +33,8 @@ _DAMAGE = (
     zlib.error,
     EOFError,
     RecursionError,
+    NotImplementedError,
+    UnicodeDecodeError,
 )
 # Folders and clutter are entries too, but not members.
 _ENTRIES_PER_MEMBER = 4
@@ -51,7 +53,7 @@ def opened(source: Path | bytes, name: str) -> Iterator[IO[bytes]]:
             yield file if file.seekable() else io.BytesIO(_drain(file, name))
     except InputError:
         raise
-    except (*_DAMAGE, NotImplementedError, UnicodeDecodeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{name} is damaged ({error}). Pack or download it again.") from None
     except FileNotFoundError:
         raise InputError(f"There is no file {name}. Check the path.") from None
@@ -147,6 +149,10 @@ def open_zip(stream: IO[bytes], name: str, max_members: int = MAX_MEMBERS) -> zi
     entries = [entry for entry in archive.infolist() if _member_name(entry.filename)]
     if len(entries) > max_members:
         raise too_many(name, max_members, "members")
+    size = stream.seek(0, os.SEEK_END)
+    for entry in archive.infolist():
+        if not 0 <= entry.header_offset < size:
+            raise zipfile.BadZipFile("a member lies outside the file")
     for entry in entries:
         if entry.flag_bits & 1:
             raise InputError(f"{name} is encrypted. Pack it again without a password.")

@@ -1,18 +1,11 @@
 """Bytes to text."""
 
-import chardet
-
+from deceptbench.base.decoding import guess_encoding
 from deceptbench.base.errors import InputError
-
-# Among all that chardet knows, short Russian or Arabic labels pass for too many other things.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_CODE_PAGES = ("cp1252", "cp1251", "cp1256")
 
 
 def detect_encoding(data: bytes, name: str) -> str:
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=(*_ENCODINGS, *_CODE_PAGES)
-    )["encoding"]
+    found = guess_encoding(data)
     if found is None:
         raise InputError(
             f"{name} is not text in an encoding that can be recognised. "

@@ -73,7 +73,7 @@ def _read_quoted(data: bytes, delimiter: str, sample: list[str], name: str) -> G
 
 def _named(delimiter: str) -> str:
     found = _NAMED.get(delimiter.lower(), delimiter)
-    if len(found.encode()) > 1 or found in ('"', "\n", "\r"):
+    if len(found) > 1 or not found.isascii() or found in ('"', "\n", "\r"):
         raise InputError(
             f"{delimiter!r} cannot separate cells. "
             "Give one ASCII character, or tab, comma, semicolon, space or none."
@@ -107,9 +107,9 @@ def _detect(sample: list[str]) -> str:
     if likely:
         return max(likely, key=shares.__getitem__)
     # Lines with ids differ from each other. Lines that are one label, like "half true", repeat.
-    words = [len(line.split()) for line in sample]
-    spaced = sum(2 <= count <= 8 for count in words) >= 0.8 * len(words)
-    return " " if spaced and len(set(sample)) >= 0.8 * len(sample) else ""
+    spaced = sum(2 <= len(row.split()) <= 8 for row in rows) >= 0.8 * len(rows)
+    differ = len(set(sample)) >= 0.8 * len(sample) or all('" "' in line for line in sample)
+    return " " if spaced and differ else ""
 
 
 def _is_padded(sample: list[str], delimiter: str) -> bool:

@@ -85,17 +85,34 @@ class _Top:
     def split(self, is_header: IsHeader) -> tuple[list[str] | None, int]:
         """The header, if there is one, and the place of the first row below it or of the data."""
         for place, row in enumerate(self.rows[:_TOP_ROWS]):
-            if not self._is_title(row) and is_header(names := _uncommented(row)):
-                return names, place + 1
-            if self._shares_a_value(place):
+            if not self._is_title(row) and self._ask(is_header, _uncommented(row), place):
+                return _uncommented(row), place + 1
+            if self._shares_a_value(place) or (
+                _filled(row) > 1 and self._resembles_the_next(place)
+            ):
                 break
         for place, row in enumerate(self.rows[:_TOP_ROWS]):
             if self._is_preamble(place):
                 continue
-            if is_header(row) is None and not self._looks_like_data(place):
+            if self._ask(is_header, row, place) is None and not self._looks_like_data(place):
                 return row, place + 1
             return None, place
         return None, min(len(self.rows), _TOP_ROWS)
+
+    def _ask(self, is_header: IsHeader, row: list[str], place: int) -> bool | None:
+        """A label such as "text" is no heading if it comes again, or stands beside an id."""
+        if not (verdict := is_header(row)):
+            return verdict
+        if any(self._begins_a_series(place, k) for k in range(len(row))):
+            return False
+        once = ["" if self._comes_again(place, k) else cell for k, cell in enumerate(row)]
+        return is_header(once) or None
+
+    def _begins_a_series(self, place: int, column: int) -> bool:
+        """Whether it is to the cells below as doc_1 is to doc_2 and doc_3."""
+        cells = ["".join(row[column : column + 1]) for row in self.rows[place : place + 6]]
+        alike = len({_pattern(cell) for cell in cells}) == 1
+        return alike and len(set(cells)) == len(cells) > 2 and not cells[0].isdecimal()
 
     def _is_title(self, row: list[str]) -> bool:
         if _REMARK.match(row[0]):
@@ -214,7 +231,10 @@ def _refuse_long_rows(grid: Grid, rows: Indices, width: int, has_text: Mask, nam
         before = np.concatenate([[0], np.cumsum(has_text, dtype=np.int32)])
         long = long[before[grid.starts[long + 1]] > before[grid.starts[long] + width]]
     if len(long):
-        raise _ragged(grid, long, width, name, "Put quotes around a cell that holds the separator")
+        remedy = "Put quotes around a cell that holds the separator"
+        if len(long) == len(rows):
+            remedy = "Give each column a heading (in R, write with row.names = FALSE)"
+        raise _ragged(grid, long, width, name, remedy)
 
 
 def _refuse_short_rows(grid: Grid, rows: Indices, width: int, name: str) -> None:

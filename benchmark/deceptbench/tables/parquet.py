@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -42,28 +43,33 @@ def _read(stream: IO[bytes], name: str) -> Table:
 
 
 def _measure_texts(stream: IO[bytes], metadata: Any, names: list[str], name: str) -> None:
-    """One stored text can stand for millions of cells, so they are measured before being copied."""
+    """One stored text can stand for millions of cells, so they are measured before being copied.
+
+    The row groups' `column` would say how each is encoded, but aborts Python on a damaged file.
+    """
     size = 0
-    for k in range(metadata.num_row_groups):
-        chunks = map(metadata.row_group(k).column, range(metadata.num_columns))
-        for chunk in (each for each in chunks if each.path_in_schema in names):
-            path = chunk.path_in_schema
-            if chunk.physical_type == "FIXED_LEN_BYTE_ARRAY":
-                size += chunk.num_values * _width(metadata.schema, path)
-            elif chunk.physical_type == "BYTE_ARRAY":
-                coded = chunk.has_dictionary_page
-                file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=[path] * coded)
-                for batch in file.iter_batches(2**16 if coded else 2**8, [k], [path]):
-                    size += _unpacked_size(batch.column(0))
+    for column in (each for each in metadata.schema if each.path in names):
+        if column.physical_type == "FIXED_LEN_BYTE_ARRAY":
+            size += metadata.num_rows * column.length
+        elif column.physical_type == "BYTE_ARRAY":
+            for group in range(metadata.num_row_groups):
+                for part in _sizes(stream, metadata, group, column.path):
+                    size += part
                     check_bytes(size, name)
-            check_bytes(size, name)
+        check_bytes(size, name)
 
 
-def _width(schema: Any, path: str) -> int:
-    return max(int(column.length) for column in schema if column.path == path)
+def _sizes(stream: IO[bytes], metadata: Any, group: int, path: str) -> Iterator[int]:
+    try:
+        file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=[path])
+        yield from map(_unpacked_size, file.iter_batches(2**16, [group], [path]))
+    except OSError:  # Arrow reads no delta encoding into a dictionary.
+        file = pq.ParquetFile(stream, metadata=metadata)
+        yield from map(_unpacked_size, file.iter_batches(2**8, [group], [path]))
 
 
-def _unpacked_size(column: Any) -> int:
+def _unpacked_size(batch: Any) -> int:
+    column = batch.column(0)
     if not pa.types.is_dictionary(column.type):
         return int(column.nbytes)
     sizes = pc.binary_length(column.dictionary).take(column.indices)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,15 @@ import numpy as np
 from deceptbench.base.errors import InputError
 from deceptbench.tables.arrays import strings
 from deceptbench.tables.grid import Grid, gather
+from deceptbench.tables.json_lines import read_flat_lines
 from deceptbench.tables.limits import MAX_NESTING, MAX_ROWS, check_lines, check_shape, too_many
-from deceptbench.tables.table import Table, listed
+from deceptbench.tables.table import Table, column_key, listed
 
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _GAP = re.compile(r"(?:\s|(?://|#).*)*+")
 _OPENING = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{"]|(?:[-\d.eE]+|true|false|null)\s*(?:,|\]\s*$))')
+_COLUMN = re.compile(r"(\w+_)?(id|label|pred|prediction|gold|answer)", re.IGNORECASE)
+_WIDEST_ROW = 20
 
 
 class _Object(tuple[tuple[str, Any], ...]):
@@ -30,6 +33,8 @@ def is_json(text: str) -> bool:
 
 def read_json(text: str, name: str) -> Table | Grid:
     """A table if the file names its columns, otherwise a grid."""
+    if flat := read_flat_lines(text, name):
+        return flat
     _check_size(text, name)
     try:
         lines, values = _documents(text, name)
@@ -89,7 +94,7 @@ def _from_document(document: Any, name: str) -> Table | Grid:
         return _from_rows(document, range(1, len(document) + 1), name)
     fields = dict(document)
     if isinstance(fields.get("columns"), list) and isinstance(fields.get("data"), list):
-        return gather(enumerate(_cells(row, name) for row in _split_rows(fields)), name)
+        return _from_split(fields, name)
     lists = {key: value for key, value in document if isinstance(value, list)}
     objects = {key: value for key, value in document if isinstance(value, _Object)}
     tables = [key for key, rows in lists.items() if rows and isinstance(rows[0], _Object | list)]
@@ -99,33 +104,48 @@ def _from_document(document: Any, name: str) -> Table | Grid:
         return _from_document(lists[tables[0]], name)
     if lists:
         return _from_columns(lists, name)
-    if len(objects) == len(fields) > 1:
+    if objects and len(objects) == len(fields) and (len(fields) > 1 or _is_row(document[0][1])):
         return _from_objects(document, name)
     if objects and len(largest := max(objects.values(), key=len)) >= len(fields):
         _cell(document, name)  # Wrappers count as nesting too.
         return _from_document(largest, name)
+    if _is_row(document):  # JSON Lines of one line.
+        return _from_document([document], name)
     rows = [_Object((("id", key), ("label", value))) for key, value in document]
     return _from_document(rows, name)
 
 
-def _split_rows(fields: dict[str, Any]) -> Iterator[Any]:
-    yield fields["columns"]
-    yield from fields["data"]
+def _is_row(pairs: _Object) -> bool:
+    """Whether the keys are names of columns, and not ids."""
+    return len(pairs) <= _WIDEST_ROW and any(_COLUMN.fullmatch(key) for key, _ in pairs)
+
+
+def _from_split(fields: dict[str, Any], name: str) -> Table | Grid:
+    """The layout that pandas calls "split". Its index may be all the ids that there are."""
+    names, data = _cells(fields["columns"], name), [_cells(row, name) for row in fields["data"]]
+    index = _cells(fields.get("index", []), name)
+    if not _counts_rows(index):
+        names, data = ["", *names], [[key, *row] for key, row in zip(index, data, strict=False)]
+    if len(data) != len(fields["data"]) or any(len(row) != len(names) for row in data):
+        raise InputError(f"{name}: its data do not fit its columns and index. Save it again.")
+    return _from_document([_Object(zip(names, row, strict=True)) for row in data], name)
+
+
+def _counts_rows(keys: Sequence[str]) -> bool:
+    return all(key == str(row) for row, key in enumerate(keys))
 
 
 def _from_objects(document: _Object, name: str) -> Table | Grid:
     """An object of objects: rows under their ids, or columns under their names, as from pandas."""
     inner = [key for key, _ in document[0][1]]
     if any(re.search(r"\d", key) for key, _ in document) or not re.search(r"\d", "".join(inner)):
-        rows = [_Object(((_free("id", inner), key), *row)) for key, row in document]
-        return _from_document(rows, name)
+        # Keys that may be a data frame's index must not outrank the rows' own ids.
+        has_ids = any(column_key(key).endswith(("id", "index", "idx")) for key in inner)
+        title = "" if has_ids or _counts_rows([key for key, _ in document]) else "id"
+        return _from_document([_Object(((title, key), *row)) for key, row in document], name)
     check_shape(name, cells=len(inner) * len(document))
     columns = {title: list(map(dict(cells).get, inner)) for title, cells in document}
     return _from_columns({"": inner, **columns}, name)
-
-
-def _free(title: str, taken: Sequence[str]) -> str:
-    return "" if title in taken else title
 
 
 def _from_columns(columns: dict[str, list[Any]], name: str) -> Table:

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.item import canonical, duplicate_key
-from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, headings, titles
+from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, titles
 from deceptbench.scoring.expected import Expected
-from deceptbench.scoring.gold import Gold, read_gold
+from deceptbench.scoring.gold import Gold, gold_in, labelled_table, read_gold
 from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.metrics import Codes
 from deceptbench.scoring.runs import RunOptions, read_run
-from deceptbench.tables.read import read_table
 from deceptbench.tables.table import Table, column_key
 
 _GROUP_NAMES = {"group", "groupid", "author", "authorid", "user", "userid"}
@@ -58,22 +57,14 @@ def read_source(
     to_split: bool = False,
 ) -> Source:
     """The labels are in the file itself, or in `gold_file` under the same ids."""
-    table = read_table(
-        path,
-        encoding=options.encoding,
-        delimiter=options.delimiter,
-        is_header=lambda row: headings(row, options.id_column, options.label_column) > 0 or None,
-    )
+    table = labelled_table(path, options)
     columns = columns_of(table)
     if gold_file:
         gold = read_gold(gold_file, _by_name(options), label_set=labels)
         ids, answers = _ids_for(gold.expected, columns, options), None
         codes = _in_order_of(table, ids, gold)
     else:
-        gold = read_gold(path, options, label_set=labels)
-        assert gold.reading is not None and gold.reading.rows == len(table)
-        ids = next((c for c in columns if c.title == gold.reading.id_column), None)
-        answers = next(c for c in columns if c.title == gold.reading.label_column)
+        gold, ids, answers = gold_in(columns, options, labels)
         codes = gold.codes
     labels = gold.expected.labels
     groups = _group_column(table, columns, options.group_column, to_split)
