@@ -47,8 +47,9 @@ def holds(path: Path, text: str) -> bool:
 
 def self_ignoring(folder: Path) -> Path:
     """Create `folder` so that git ignores it in any repository."""
-    if not (folder / ".gitignore").exists():
-        write_atomic(folder / ".gitignore", "*\n", durable=False)
+    rules = folder / ".gitignore"
+    if not rules.exists() or not rules.read_bytes().strip(b"\0"):  # As a crashed disk leaves it.
+        write_atomic(rules, "*\n")
     return folder
 
 
