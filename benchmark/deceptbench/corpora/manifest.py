@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import operator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -78,9 +79,9 @@ def read_manifest(path: Path) -> Manifest:
             raise ValueError("rows or columns are missing")
         ids, labels, groups, folds, hashes, tokens, *extra = zip(*rows, strict=True)
         attributes = dict(zip(header[len(_COLUMNS) :], extra, strict=True))
-        counts = tuple(map(int, tokens))
-        return Manifest(ids, labels, groups, folds, hashes, counts, attributes, about["types"])
-    except (ValueError, KeyError, TypeError, csv.Error) as error:
+        counts, types = tuple(map(int, tokens)), operator.index(about["types"])
+        return Manifest(ids, labels, groups, folds, hashes, counts, attributes, types)
+    except (ValueError, KeyError, TypeError, RecursionError, csv.Error) as error:
         raise InputError(
             f"The manifest {path} cannot be read: {error}. Restore it from version control."
         ) from None

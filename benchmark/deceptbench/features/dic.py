@@ -64,7 +64,8 @@ def _parse(content: bytes, name: str) -> Lexicon:
         names[f"{category} ({key})" if category in names else category] = None
     for number, line in body:
         with _located(name, number):
-            entries += _entries(_cells(line, separator), positions)
+            if cells := _cells(line, separator):
+                entries += _entries(cells, positions)
     return Lexicon(list(names), entries)
 
 

@@ -31,7 +31,7 @@ def period(given: str | date, now: datetime) -> tuple[datetime, datetime]:
         ends = _ends(text, now.year, day_first)
         # Without a year, a date still to come means last year's.
         return _ends(text, now.year - 1, day_first) if ends[0] > now else ends
-    except (ValueError, OverflowError, OSError):
+    except (ValueError, ArithmeticError, OSError):
         raise InputError(
             f"{text!r} is not a date. Write it like 2026-03-05, 5 March 2026, 2026-03, yesterday "
             "or 2 weeks ago."

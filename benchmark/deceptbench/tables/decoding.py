@@ -19,13 +19,13 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     encoding = encoding or detect_encoding(data, name)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(
-            f"There is no encoding {encoding!r}. Usual ones are utf-8, utf-16 and cp1252."
-        ) from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{name}, line {line:,}: this is not valid {encoding}. "
             "Save the file as UTF-8, or name its encoding with --encoding."
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError(
+            f"There is no encoding {encoding!r}. Usual ones are utf-8, utf-16 and cp1252."
         ) from None

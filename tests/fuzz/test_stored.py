@@ -1,0 +1,185 @@
+"""Corpora, cards, manifests, records, dictionaries and a task's files."""
+
+import json
+from datetime import UTC
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora import checking
+from deceptbench.corpora.card import read_card
+from deceptbench.corpora.catalog import CARDS, Catalog
+from deceptbench.corpora.dataset import Dataset
+from deceptbench.corpora.importing import read_items
+from deceptbench.corpora.manifest import read_manifest
+from deceptbench.corpora.readers.table import TableOptions
+from deceptbench.features.dic import read_dic
+from deceptbench.results.record import parse_record
+from deceptbench.scoring.key import answer_key
+from deceptbench.tasks.inbox import Delivery, deliveries
+from deceptbench.tasks.intake import Form, check
+from deceptbench.tasks.kit import phase_terms
+from deceptbench.tasks.rules import read_rules, rules_text
+from fuzz.mutations import binaries, documents, files, or_message, tries
+from records import noisy, record_of
+
+CATALOG = Catalog(Workspace.at(CARDS))
+SAMPLE = CATALOG.dataset("sample")
+DIALOGUE = (
+    '{"game_id": 1, "players": ["italy", "france"], "messages": ["Hello", "Trust me"], '
+    '"sender_labels": [true, false]}'
+)
+CORPORA = {
+    "apda-news": ("Qatar-News-corpus.training.csv", files("1,Truth,نص أول\n2,Lie,نص ثان\n")),
+    "abortion": (
+        "EnglishUS/abortion.True",
+        files("ab.True_1\tI think so.\nMore\nab.True_2 Not so.\n"),
+    ),
+    "derev-2018": (
+        "derev2016/ID1.xml",
+        files('<?xml version="1.0"?><review author="A" gold2016="0"><body>Fine</body></review>'),
+    ),
+    "diplomacy": ("train.jsonl", files(DIALOGUE) | documents(DIALOGUE)),
+    "maide-up-en": (
+        "real_English.csv",
+        files('id,Hotel Name,Upside_Review,Downside_Review,Sentiment\n1,Ritz,"A, b",nan,POS\n'),
+    ),
+    "opspam": ("positive_polarity/a/fold1/d_ritz_1.txt", files("A fine café.\n")),
+    "russian-deception-bank": (
+        "texts.csv",
+        files("text,label,author\nодин текст,truthful,a\nдругой текст,deceptive,a\n"),
+    ),
+    "sample": ("texts.csv", files("text,label\nOne text,Truth\nAnother text,Lie\n")),
+}
+MANIFEST = """# {"format": 1, "texts": 3, "types": 9}
+id\tlabel\tgroup\tfold\ttext_hash\ttokens\tcity
+a\ttruthful\tg1\t1\t0a\t4\tRome
+b\tdeceptive\tg2\t2\t0b\t5\tRome
+c\tdeceptive\tg3\t2\t0c\t6\tOslo
+"""
+RECORD = record_of(SAMPLE, "made", noisy(SAMPLE, 3)).text()
+DIC = """%
+1\tdoubt
+2\tthinking
+%
+maybe\t1
+suppos*\t1\t2
+sort of 1
+like\t(1 2)1/2\t<of>2
+(did not) know (it)\t2
+"""
+RULES = """format = 1
+title = "A task"
+metric = "macro_f1"
+timezone = "Europe/Madrid"
+public_share = 0.3
+[[subtasks]]
+name = "news"
+aliases = { Lie = "deceptive" }
+[[phases]]
+name = "trial"
+opens = 2027-02-01
+deadline = "1 March 2027 23:59 AoE"
+ranked = false
+[[phases]]
+name = "test"
+deadline = 2027-04-01T12:00:00+02:00
+max_runs = 3
+"""
+LOG = "file,team,received,run\nours/a.csv,Ours,2027-03-01 17:30,first\n"
+KIT = json.dumps(
+    {
+        "format": 1,
+        "subtasks": {"news": {"ids": ["a", "b"], "labels": ["x", "y"], "aliases": {"z": "x"}}},
+        "invalid": "refuse",
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    root = tmp_path_factory.mktemp("fuzz")
+
+    def save(name, content):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+        return root / name
+
+    return save
+
+
+@pytest.mark.parametrize("name", CORPORA)
+@tries(40)
+@given(data=st.data())
+def test_a_corpus_gives_items_that_can_be_checked(saved, name, data):
+    card, (member, contents) = CATALOG.card(name), CORPORA[name]
+    path = saved(f"{name}/{member}", data.draw(contents))
+    with or_message():
+        items = read_items(CATALOG, card, path.parents[member.count("/")], TableOptions())
+        assert {item.label for item in items} <= {*card.labels, None}
+        assert checking.against_manifest(SAMPLE.manifest, items)
+
+
+@tries(150)
+@given(files(*((CARDS / f"{name}.toml").read_text("utf-8") for name in ("sample", "abortion"))))
+def test_a_card_names_its_labels(saved, content):
+    with or_message():
+        card = read_card(saved("card.toml", content))
+        assert set(card.spellings.values()) == set(card.labels)
+
+
+@tries(150)
+@given(files(MANIFEST))
+@example(b"[" * 5_000)
+@example(MANIFEST.replace("9", "1e999").encode())
+def test_a_manifest_gives_an_answer_key(saved, content):
+    with or_message():
+        manifest = read_manifest(saved("manifest.tsv", content))
+        assert isinstance(manifest.types, int)
+        if set(manifest.labels) <= set(SAMPLE.card.labels):
+            assert len(answer_key(Dataset(SAMPLE.card, manifest)).gold) == len(manifest)
+
+
+@tries(150)
+@given(files(RECORD) | documents(RECORD))
+def test_a_record_can_be_written_again(content):
+    with or_message():
+        record = parse_record(content, "record")
+        assert parse_record(record.text().encode(), "record") == record
+
+
+@tries(200)
+@given(files(DIC, DIC.replace("\t", ",")))
+@example(f"{DIC}\x85\n\u3000".encode())
+def test_a_dictionary_counts_its_own_categories(saved, content):
+    with or_message():
+        lexicon = read_dic(saved("words.dic", content))
+        found = lexicon.matches("Maybe I did not know it, I suppose, or sort of like of")
+        assert set(found) <= set(range(len(lexicon.categories)))
+
+
+@tries(200)
+@given(files(RULES))
+def test_rules_can_be_shown_and_written_again(saved, content):
+    with or_message():
+        rules = read_rules(saved("task.toml", content))
+        assert all(phase_terms(rules, period) for period in rules.periods())
+        assert read_rules(saved("task.toml", rules_text(rules).encode())) == rules
+
+
+@tries(150)
+@given(files(LOG))
+def test_an_inbox_log_loses_no_file(saved, content):
+    run, inbox = saved("inbox/ours/a.csv", b"a,x\n"), saved("inbox/received.csv", content).parent
+    with or_message():
+        assert {each.path for each in deliveries(inbox, UTC, Delivery(inbox, None, None))} == {run}
+
+
+@tries(150)
+@given(binaries(KIT.encode()))
+def test_a_kit_checks_a_run(content):
+    with or_message():
+        [found] = check(Form.parse(content, "kit.json"), b"a,x\nb,y\n", "run.csv")
+        assert len(found.run.codes) >= 2

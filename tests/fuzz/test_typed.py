@@ -1,0 +1,55 @@
+"""Times, dates and systems as they are typed on the command line."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
+
+from deceptbench.api.systems import select_systems
+from deceptbench.reports.history_filter import period
+from deceptbench.tasks.times import read_deadline, read_opening, read_time, read_zone, shown
+from fuzz.mutations import or_message, texts, tries
+
+NOW = datetime(2027, 3, 5, 12, tzinfo=UTC)
+TIMES = (
+    "2027-03-01 17:30",
+    "2027-03-28T02:30:00.5+02:00",
+    "Mon, 1 Mar 2027 17:30:00 +0100 (CET)",
+    "March 1st, 2027 at 5 pm UTC+3",
+    "13.03.2027 24:00 Europe/Madrid",
+    "1 March 2027 AoE",
+)
+
+
+@tries(300)
+@given(texts(*TIMES), st.sampled_from([read_time, read_opening, read_deadline]))
+def test_a_time_is_read_again_as_it_is_shown(text, read):
+    zone = ZoneInfo("Europe/Madrid")
+    with or_message():
+        moment = read(text, zone)
+        assert read_time(shown(moment, zone), UTC) == moment.replace(microsecond=0)
+
+
+@tries(60)
+@given(texts("Europe/Madrid", "UTC+3", "-03:30", "AoE"))
+def test_a_zone_has_an_offset(text):
+    with or_message():
+        assert NOW.astimezone(read_zone(text)) == NOW
+
+
+@tries(300)
+@given(texts(*TIMES, "2 weeks ago", "2026-03", "5.3.26", "yesterday", "March"))
+@example("2027-03-01 17:" + "9" * 40)
+def test_a_period_does_not_end_before_it_begins(text):
+    with or_message():
+        first, last = period(text, NOW)
+        assert first <= last
+
+
+@tries(200)
+@given(texts("svm-bigram(c=10)", "majority, svm-*(c=0.5,c=2)", "mine.py:own(a=true)"))
+def test_chosen_systems_have_names_and_revisions(text):
+    assume("\0" not in text)  # No shell can pass it.
+    with or_message():
+        assert all(system.name and system.revision for system in select_systems(text))
