@@ -4,13 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test bench lint
 
 run: $(VENV)/.installed
 	$(BIN)/deceptbench run $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/pytest --benchmark-columns=median,rounds $(or $(ARGS),tests/speed)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -6,15 +6,18 @@ import time
 import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from deceptbench.base import memo
 from deceptbench.base.errors import DeceptbenchError, NotApplicableError
-from deceptbench.corpora.dataset import Corpus, Split
 from deceptbench.scoring.metrics import INVALID
 from deceptbench.systems.secrecy import redacted
 from deceptbench.systems.snapshot import UNDECLARED
 from deceptbench.systems.system import System
 from deceptbench.systems.untrained import Unusable
+
+if TYPE_CHECKING:  # Every worker imports this module, and needs no cards.
+    from deceptbench.corpora.dataset import Corpus, Split
 
 # So many answers without one label are in another spelling, which a score of 0 would hide.
 _ENOUGH_TO_TELL = 10
@@ -52,7 +55,7 @@ class Failure:
     """False if the system only lacks a resource for the language."""
 
 
-def job_for(corpus: Corpus, split: Split, system: System, seed: int) -> Job:
+def job_for(corpus: "Corpus", split: "Split", system: System, seed: int) -> Job:
     """Both sides are in the manifest's order, which follows from hashes of the texts alone."""
     card, manifest = corpus.dataset.card, corpus.dataset.manifest
     train = split.train.tolist()

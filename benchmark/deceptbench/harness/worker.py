@@ -1,5 +1,6 @@
 """A process that runs one job at a time, so that a crash or a hang has a known culprit."""
 
+import gc
 import os
 import signal
 import tempfile
@@ -50,6 +51,7 @@ class Worker:
 
 def _settle(parent: int, scratch: str) -> None:
     tempfile.tempdir = scratch
+    gc.set_threshold(50_000)  # By default a quarter of scikit-learn's import goes on collecting.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # What a system prints must not end up in `--json` output.
     if os.name == "posix":
