@@ -264,7 +264,7 @@ def test_a_notebooks_revision_follows_its_code(old, new, changed):
 
 def test_a_notebooks_revision_survives_a_restart():
     code = f"""{CELL}
-from deceptbench import select_systems
+from deceptbench.api.systems import select_systems
 print(*(s.revision for s in select_systems({{"a": estimator, "b": factory}})))"""
     run = [sys.executable, "-c", code]
     seen = {subprocess.check_output(run, env=os.environ | {"PYTHONHASHSEED": s}) for s in "12"}
