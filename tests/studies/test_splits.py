@@ -4,7 +4,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deceptbench.studies.splits import repeated_folds, shuffled_labels, subsample, training_rows
+from deceptbench.studies.splits import shuffled_labels, subsample, training_rows
 from made_corpora import made_corpus, made_items
 
 DATASET = made_corpus().dataset
@@ -14,15 +14,6 @@ SKEWED = made_corpus(made_items(100, 1, labels=("truthful",) * 6 + ("deceptive",
 
 def groups(dataset, rows):
     return {dataset.manifest.groups[row] for row in rows}
-
-
-def test_ten_folds_three_times_differ_and_keep_groups_whole():
-    repeats = repeated_folds(DATASET)
-    assert [len(splits) for splits in repeats] == [10, 10, 10]
-    assert len({tuple(splits[0].test) for splits in repeats}) == 3
-    for splits in repeats:
-        assert sorted(row for split in splits for row in split.test) == list(range(160))
-        assert not any(groups(DATASET, s.train) & groups(DATASET, s.test) for s in splits)
 
 
 @given(st.sampled_from([0, 1]), st.floats(0.001, 1), st.floats(0, 1), st.integers(0, 9))

@@ -8,7 +8,7 @@ from deceptbench.harness import pool
 from deceptbench.harness.evaluation import Evaluation
 from deceptbench.harness.installation import installation
 from deceptbench.harness.job import Failure
-from deceptbench.studies.splits import repeated_folds, shuffled_labels
+from deceptbench.studies.splits import shuffled_labels, subsample
 from deceptbench.studies.trials import Trial
 from made_corpora import VOTES, WordVotes, made_corpus, made_items
 
@@ -25,7 +25,8 @@ def by_hand(splits, labels=LABELS, target=CORPUS, gold=None):
 
 
 def test_every_kind_of_trial_scores_as_a_plain_loop_does(lab):
-    splits, repeats = CORPUS.dataset.splits, repeated_folds(CORPUS.dataset)
+    splits = CORPUS.dataset.splits
+    repeats = [[subsample(CORPUS.dataset, s, 0.5, seed) for s in splits] for seed in range(3)]
     shuffled = shuffled_labels(LABELS.tolist(), 0)
     # Its card lists the labels in the other order.
     other = made_corpus(made_items(seed=1, cues=1, labels=("deceptive", "truthful")), "other")

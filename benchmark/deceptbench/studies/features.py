@@ -170,4 +170,4 @@ def features_plot(name: str, title: str, features: Sequence[Feature]) -> Plot:
     for feature in features:
         mark = Mark(feature.name, feature.effect, feature.interval)
         panels.setdefault(feature.label, []).append(mark)
-    return bar_plot(name, title, panels, "effect (standard deviations), 95% interval")
+    return bar_plot(name, title, panels, "effect in s.d., 95% interval")

@@ -8,7 +8,6 @@ import numpy as np
 
 from deceptbench.base.hashing import digest
 from deceptbench.corpora.dataset import Dataset, Rows, Split
-from deceptbench.corpora.folds import assign_folds
 from deceptbench.scoring.key import AnswerKey, answer_key, encode, number_units
 
 
@@ -22,24 +21,6 @@ def rows_key(dataset: Dataset, rows: Rows, labels: Sequence[str] | None = None) 
     gold = encode(dataset.manifest.labels if labels is None else labels, dataset.card.labels)
     units = number_units([dataset.units[row] for row in rows])
     return replace(answer_key(dataset), gold=gold[rows], units=units)
-
-
-def drawn_folds(
-    groups: Sequence[str], labels: Sequence[str], n_folds: int, seed: int
-) -> list[Split]:
-    """Stratified folds that keep groups whole. Seeds 0, 1 and 2 give "three times"."""
-    renamed = [digest(f"{seed}:{group}") for group in groups]
-    folds = np.array(assign_folds(renamed, labels, n_folds))
-    return [
-        Split(f"fold{fold + 1}", np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        for fold in range(n_folds)
-    ]
-
-
-def repeated_folds(dataset: Dataset, n_folds: int = 10, repeats: int = 3) -> list[list[Split]]:
-    """The splits of each repeat of a cross-validation over the whole dataset."""
-    manifest = dataset.manifest
-    return [drawn_folds(manifest.groups, manifest.labels, n_folds, seed) for seed in range(repeats)]
 
 
 def subsample(dataset: Dataset, split: Split, fraction: float, seed: int) -> Split:
