@@ -17,17 +17,20 @@ from deceptbench.reports.site.pages import board_page
 
 ROOT = Path(__file__).resolve().parents[1]
 WIDTH = 1180
+ROWS = 7
 MAX_BYTES = 200_000
 
 
 def capture(page_file: Path) -> Image.Image:
-    """From the top of the page to the end of its first plot."""
+    """From the top of the page to the end of the table's first rows."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 4000}, device_scale_factor=1.5)
         page.goto(page_file.as_uri())
-        bottom = page.locator(".forest + .key").evaluate("e => e.getBoundingClientRect().bottom")
-        page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 32})
+        bottom = (
+            page.locator("tbody tr").nth(ROWS - 1).evaluate("e => e.getBoundingClientRect().bottom")
+        )
+        page.set_viewport_size({"width": WIDTH, "height": round(bottom)})
         return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 

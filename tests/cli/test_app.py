@@ -82,3 +82,12 @@ def test_type_checkers_and_programs_see_the_same_public_names():
     assert set(declared) == set(deceptbench.__all__) - {"__version__"}
     for name, module in declared.items():
         assert getattr(deceptbench, name) is getattr(__import__(module, fromlist=[name]), name)
+
+
+def test_the_readmes_commands_run_in_an_empty_folder(cli):
+    lines = re.findall(r"(?m)^deceptbench .*", (CHECKOUT / "README.md").read_text("utf-8"))
+    assert len(lines) == 3
+    for line in lines:
+        done = cli(*shlex.split(line, comments=True)[1:])
+        assert done.status == 0, done.err
+    assert Path("site/index.html").exists()
