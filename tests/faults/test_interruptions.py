@@ -54,6 +54,8 @@ JOBS = {
         "submit ../inputs/seed0.csv ../inputs/seed1.csv -d cafes --name by-post --supersede", 16
     ),
 }
+QUICK = ("task-submit", "import", "add")
+"""They log nothing to MLflow, so every run of the tests can afford all their kills."""
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -69,7 +71,8 @@ def test_after_a_kill_or_a_full_disk_repeating_gives_the_undisturbed_outcome(pla
     faults = [{"kill_at": draw.randrange(*ends[k : k + 2])} for k in range(job.kills)]
     draw.shuffle(faults)
     full = [{"full_at": step} for step in draw.sample(range(1, steps), 3)]
-    for number, fault in enumerate(faults + full if ALL else faults[: job.kills // 5] + full[:1]):
+    share = job.kills if name in QUICK else job.kills // 5
+    for number, fault in enumerate(faults + full if ALL else faults[:share] + full[:1]):
         hit = place.copy(tmp_path / str(number))
         ended = hit.attempt(job.command, **fault)
         if "kill_at" in fault:
