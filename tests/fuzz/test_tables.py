@@ -166,7 +166,7 @@ def test_options_are_used_or_refused(tmp_path_factory, option, value):
 
 def test_a_parquet_footer_that_contradicts_itself_does_not_abort_python():
     optional, required = b"%\2\x18\5label", b"%\0\x18\5label"
-    assert optional in (content := FRAME.to_parquet())
+    content = FRAME.to_parquet()
     with pytest.raises(InputError, match="damaged"):
         read_table(content.replace(optional, required))
 

@@ -154,11 +154,14 @@ def out_of_step(
         if column.variety <= 0.5 or column.ascends or (named and column.is_numeric):
             continue
         own = trimmed(take(column.cells, rows[sampled]))
-        if not any(map(own.equals, theirs)) and any(
-            (positions(own, stand_in) >= 0).all() for stand_in in expected.stand_ins
-        ):
+        if not any(map(own.equals, theirs)) and any(_has_all(s, own) for s in expected.stand_ins):
             return column
     return None
+
+
+def _has_all(cells: Strings, values: Strings) -> bool:
+    """One value is tried first, since a table of a million texts is slow to build."""
+    return bool((positions(cells, values[:1]) >= 0).any() and (positions(values, cells) >= 0).all())
 
 
 def _holding_ids(columns: list[Column], ids: Strings) -> list[Column]:
