@@ -107,7 +107,7 @@ class Cluster:
             notice(f"Waiting for a worker. `dask worker {self._address}` starts one.")
         while not (answers := self._ask_workers()):
             time.sleep(_POLL)
-        installations = []
+        installations: list[Installation] = []
         for worker, answer in sorted(answers.items()):
             if isinstance(answer, BaseException):
                 raise ClusterError(f"The worker {worker} cannot be used: {answer}")

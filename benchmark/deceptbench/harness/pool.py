@@ -16,6 +16,9 @@ from deceptbench.harness.worker import Worker
 K = TypeVar("K")
 
 _POLL = 0.25
+# With so many characters of text, one system's term counts would take hundreds of megabytes from
+# the next, and a new process costs little beside a split.
+_LARGE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def run_jobs(
             own.rotate(-(len(own) * pool.index(worker) // len(pool)))
         if batch := own or max(queues, key=len):
             key = batch.popleft()
-            future = worker.submit(execute, job_of(key), memo_folder)
+            future = _submit(worker, job_of(key), memo_folder)
             running[future] = _Running(worker, batch, key, time.monotonic())
 
     try:
@@ -76,10 +79,18 @@ def run_job(
     worker: Worker, job: Job, memo_folder: Path | None, timeout: float | None
 ) -> Outcome | Failure:
     """One job, for a caller that schedules by itself."""
-    future, since = worker.submit(execute, job, memo_folder), time.monotonic()
+    future, since = _submit(worker, job, memo_folder), time.monotonic()
     while not (outcome := _ended(future, worker, since, timeout)):
         wait([future], _POLL)
     return outcome
+
+
+def _submit(worker: Worker, job: Job, memo_folder: Path | None) -> Future[Outcome | Failure]:
+    if worker.crowded_by not in (None, job.system.name):
+        worker.stop()
+    if sum(map(len, job.train_texts)) > _LARGE:
+        worker.crowded_by = job.system.name
+    return worker.submit(execute, job, memo_folder)
 
 
 def _ended(

@@ -21,12 +21,16 @@ _ONE_THREAD = dict.fromkeys(
 )
 # A user's system that loops over a set of words then repeats from one process to the next.
 _SAME_ORDER = {"PYTHONHASHSEED": "0"}
+# Where psutil is installed, loky takes a large corpus's term counts for a leak and starts afresh.
+_KEEP_MEMORY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 class Worker:
     def __init__(self) -> None:
         self._process: Any = None
         self._scratch = ExitStack()
+        self.crowded_by: str | None = None
+        """The system whose work on a large corpus the process still holds in memory."""
 
     def submit(self, function: Callable[..., T], *arguments: object) -> "Future[T]":
         if self._process is None:
@@ -34,7 +38,7 @@ class Worker:
             folder = tempfile.TemporaryDirectory(prefix="deceptbench-", ignore_cleanup_errors=True)
             self._process = ProcessPoolExecutor(
                 1,
-                env=_ONE_THREAD | _SAME_ORDER,
+                env=_ONE_THREAD | _SAME_ORDER | _KEEP_MEMORY,
                 initializer=_settle,
                 initargs=(os.getpid(), self._scratch.enter_context(folder)),
             )
@@ -46,6 +50,7 @@ class Worker:
         process, self._process = self._process, None
         if process is not None:
             process.shutdown(wait=True, kill_workers=True)
+        self.crowded_by = None
         self._scratch.close()
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import mlflow
 import numpy as np
 import pandas as pd
-from pipelines import ORDERS, commonest, cross_validated, fold_after_fold, svm
+from grid import ORDERS
+from pipelines import commonest, cross_validated, fold_after_fold, svm
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression

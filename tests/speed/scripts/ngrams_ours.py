@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
-from pipelines import ORDERS, TOPS
+from grid import ORDERS, TOPS
 
 from deceptbench.corpora.loading import load
 from deceptbench.harness.job import job_for

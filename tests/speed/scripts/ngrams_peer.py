@@ -6,7 +6,8 @@ import time
 from itertools import product
 from pathlib import Path
 
-from pipelines import ORDERS, TOPS, commonest, cross_validated, fold_after_fold, svm
+from grid import ORDERS, TOPS
+from pipelines import commonest, cross_validated, fold_after_fold, svm
 
 corpus = json.loads(Path(sys.argv[1]).read_text())
 cross_validated(svm(commonest(corpus, "unigram", 10)), corpus)  # Its workers start and import.

@@ -1,13 +1,11 @@
 """The n-gram systems in plain scikit-learn."""
 
 import numpy as np
+from grid import ORDERS
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-
-ORDERS = {"unigram": (1, 1), "bigram": (2, 2), "unibigram": (1, 2)}
-TOPS = (50, 100, 200, 300, 500, 1000)
 
 
 def svm(features):
