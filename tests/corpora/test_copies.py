@@ -3,9 +3,9 @@ from itertools import combinations
 
 import pytest
 
+from deceptbench.corpora import copies
 from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.folds import connected
-from deceptbench.corpora import copies
 
 
 def edited_texts(seed):

@@ -84,6 +84,12 @@ def test_near_duplicates_share_a_fold():
     assert all(fold_of[text_hash(s)] == fold_of[text_hash(s + " and more")] for s in stories)
 
 
+def test_texts_from_one_template_still_get_even_folds():
+    form = "I hereby state that on the day in question I was at home, in room {}"
+    items = [Item(form.format(n), CARD.labels[n % 2], "", str(n // 2)) for n in range(100)]
+    assert set(Counter(freeze(CARD, items).folds).values()) == {20}
+
+
 def test_ids_do_not_depend_on_labels():
     items = [Item(f"text {n}", CARD.labels[n < 10], "") for n in range(20)]
     swapped = [Item(f"text {n}", CARD.labels[n % 2], "") for n in range(20)]
