@@ -16,7 +16,7 @@ def notice(message: str) -> None:
 def progress(
     description: str, total: int | None, *, in_bytes: bool = False
 ) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar on a terminal, or writes a line now and then to a log."""
+    """Yield a function that advances a bar on a terminal, or now and then writes to a log."""
     if not sys.stderr.isatty():
         yield _logger(description, total, " bytes" if in_bytes else "")
         return

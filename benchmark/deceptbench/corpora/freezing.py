@@ -18,8 +18,6 @@ def freeze(card: Card, items: Sequence[Item]) -> Manifest:
     labels = tuple(item.label or "" for item in rows)
     given = [item.group for item in rows]
     if card.protocol.splits == "five-folds":
-        from deceptbench.corpora.copies import find_copies  # SciPy is slow to import.
-
         groups = _named(ids, _kept_together(given, [item.text for item in rows]))
         folds = tuple(str(fold + 1) for fold in assign_folds(groups, labels))
     else:
@@ -46,6 +44,8 @@ def _kept_together(groups: Sequence[str | None], texts: Sequence[str]) -> list[l
     Near-duplicates that would tie more than half a fold together are a template and not copies.
     Joining them would leave no folds worth the name, so they stay apart, and the audit says so.
     """
+    from deceptbench.corpora.copies import find_copies  # SciPy is slow to import.
+
     copies = find_copies(texts)
     near: list[int | None] = copies.near.tolist()
     for rows in connected(groups, near):
