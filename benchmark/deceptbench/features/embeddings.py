@@ -74,4 +74,5 @@ def _mean_states(text: str, tokenizer: Any, network: Any) -> NDArray[np.float32]
             layers = network(input_ids=tokens, output_hidden_states=True).hidden_states
         read = [layers[round(depth * (len(layers) - 1))][0] for depth in _DEPTHS]
         states.append(torch.cat(read, dim=1))
-    return torch.cat(states).mean(dim=0).cpu().numpy()
+    embedding: NDArray[np.float32] = torch.cat(states).mean(dim=0).cpu().numpy()
+    return embedding
