@@ -78,6 +78,10 @@ FOUND = {
     ),
     "JSON by index": (by_index(doc="cab", pred="xxy"), by_index(doc="abc", label="xyy")),
     "JSON split, with ids for an index": (split([*"cab"], "xxy"), split([*"abc"], "xyy")),
+    "JSON by a shuffled index": (
+        "doc,pred\n0,x\n1,y\n2,x\n",
+        json.dumps({k: {"doc": d, "label": y} for k, d, y in ["20x", "01y", "12y"]}),
+    ),
     "write.table": (
         '"id" "pred"\n"c" "x"\n"a" "x"\n"b" "y"\n',
         '"id" "label" "text"\n'
@@ -114,6 +118,9 @@ def test_a_gold_file_of_one_row(scored, gold):
             "matched by 'id', the rows differ from those of .* in 'text'",
         ),
         ("0,x\n1,y\n2,y\n", "0,2,x\n1,0,y\n2,1,y\n", "the ids could be in column 1"),
+        ("0,x\n1,y\n2,y\n", ",index,label\n2,0,x\n0,1,y\n1,2,y\n", "the ids could be in column 1"),
+        (",index,pred\n1,2,x\n2,0,y\n0,1,y\n", ",label\n0,x\n1,y\n2,y\n", "the ids could be in"),
+        (",index,pred\n1,0,x\n2,1,y\n0,2,y\n", ",label\n0,x\n1,y\n2,y\n", "the ids could be in"),
         ("7,x\n8,y\n", "x,7\ny,8\n", "the gold labels could be in column 1"),
         ("id,pred\na,0\nb,1\n", "id,class,correct\na,0,1\nb,1,0\n", "'class', 'correct'"),
         ("b,x\na,y\n", "id\na\nb\n", "no column of labels"),

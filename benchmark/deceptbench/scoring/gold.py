@@ -208,7 +208,7 @@ def _id_column(columns: list[Column]) -> Column | None:
     )
     if best and not best.name:
         # Row numbers beside ids that are small numbers too: a run would fit either.
-        alike = [c for c in found if c is best or _overlap(c, best)]
+        alike = [c for c in columns if c is best or _overlap(c, best)]
         if len(alike) > 1:
             raise InputError(
                 f"{best.table.name}: the ids could be in {titles(alike)}. "

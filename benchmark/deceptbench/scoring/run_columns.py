@@ -107,6 +107,8 @@ def id_column(columns: list[Column], expected: Expected) -> tuple[Column, String
     if expected.ids is None:
         for stand_in in expected.stand_ins:
             if found := _holding_ids(_possible_ids(columns), stand_in):
+                numeric = [column for column in found if column.is_numeric]
+                _refuse_rival_ids([c for c in numeric if c.name or not c.counts_rows])
                 return min(found, key=lambda c: (c.counts_rows, not c.name)), stand_in
         return None
     ids, own = expected.ids, column_key(expected.id_title) or "id"
@@ -117,11 +119,7 @@ def id_column(columns: list[Column], expected: Expected) -> tuple[Column, String
     named = [column for column in columns if column.role is Role.ID]
     unnamed = [column for column in _possible_ids(columns) if not column.counts_rows]
     found = _holding_ids(named, ids) or ([] if same else _holding_ids(unnamed, ids))
-    if len(found) > 1 and not all(column.bare.equals(found[0].bare) for column in found):
-        raise InputError(
-            f"{found[0].table.name}: the ids could be in {titles(found)}, which differ. "
-            "Name the right one 'id' in a header, or give --id-column."
-        )
+    _refuse_rival_ids(found)
     found = (
         found
         or same
@@ -131,6 +129,14 @@ def id_column(columns: list[Column], expected: Expected) -> tuple[Column, String
         or [column for column in unnamed if column.role is Role.UNKNOWN]
     )
     return (found[0], ids) if found else None
+
+
+def _refuse_rival_ids(found: list[Column]) -> None:
+    if not all(column.bare.equals(found[0].bare) for column in found[1:]):
+        raise InputError(
+            f"{found[0].table.name}: the ids could be in {titles(found)}, which differ. "
+            "Name the right one 'id' in a header, or give --id-column."
+        )
 
 
 def _possible_ids(columns: list[Column]) -> list[Column]:

@@ -141,7 +141,8 @@ def _from_objects(document: _Object, name: str) -> Table | Grid:
     if any(re.search(r"\d", key) for key, _ in document) or not re.search(r"\d", "".join(inner)):
         # Keys that may be a data frame's index must not outrank the rows' own ids.
         has_ids = any(column_key(key).endswith(("id", "index", "idx")) for key in inner)
-        title = "" if has_ids or _counts_rows([key for key, _ in document]) else "id"
+        numbered = _counts_rows(sorted((key for key, _ in document), key=lambda k: (len(k), k)))
+        title = "" if has_ids or numbered else "id"
         return _from_document([_Object(((title, key), *row)) for key, row in document], name)
     check_shape(name, cells=len(inner) * len(document))
     columns = {title: list(map(dict(cells).get, inner)) for title, cells in document}
