@@ -48,7 +48,7 @@ class Lab:
         with tracking(Destination(self.workspace, uri)) as tracker:
             for stored in records:
                 dataset = self.dataset(stored.record.dataset.name)
-                tracker.log(stored.id, partial(record_contents, stored, dataset))
+                tracker.log(stored.id, dataset.signature, partial(record_contents, stored, dataset))
         return tracker.error
 
     def client(self, uri=None):

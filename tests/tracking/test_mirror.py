@@ -152,7 +152,7 @@ def test_a_run_without_a_record_is_logged_once_and_not_pulled(lab, cli):
     task = replace(contents, id="team-a", tags={}, files={"scores.json": b"{}"}, signature=None)
     for _ in range(2):
         with tracking(Destination(lab.workspace, None)) as tracker:
-            tracker.log(task.id, lambda: task)
+            tracker.log(task.id, task.signature, lambda: task)
     assert len(lab.runs()) == 1
     pulled = cli("-w", lab.root, "mlflow", "pull", "--json").json
     assert (pulled["received"], pulled["already_here"], pulled["refused"]) == (0, 0, {})

@@ -20,7 +20,7 @@ from records import noisy, record_of
 def plant(lab, uri, contents, **changes):
     """Log a run that deceptbench itself would not."""
     with tracking(Destination(lab.workspace, uri)) as tracker:
-        tracker.log("planted", lambda: replace(contents, **changes))
+        tracker.log("planted", contents.signature, lambda: replace(contents, **changes))
     assert tracker.error is None
 
 

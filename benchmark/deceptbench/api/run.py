@@ -134,7 +134,7 @@ def run(
             for seed in range(seeds)
         ]
         resources = Resources(jobs, timeout, force, cluster)
-        with closing(evaluate(place, evaluations, resources)) as ended:
+        with closing(evaluate(place, evaluations, resources, tracker.start)) as ended:
             for evaluation, outcome in ended:
                 if isinstance(outcome, Failure):
                     problems = failures if outcome.applicable else not_applicable
@@ -142,7 +142,8 @@ def run(
                     continue
                 dataset = evaluation.corpus.dataset
                 filed[evaluation] = done = file_record(store, dataset, outcome, supersede=supersede)
-                tracker.log(done.stored.id, partial(record_contents, done.stored, dataset))
+                contents = partial(record_contents, done.stored, dataset)
+                tracker.log(done.stored.id, dataset.signature, contents)
         shown = {corpus.dataset.name for corpus in corpora} | set(unavailable)
         boards = [board for board in refresh(catalog, store) if board.name in shown]
 

@@ -102,7 +102,9 @@ def submit(
     catalog.pin(target)
     with tracking(Destination.of(place)) as tracker:
         for each in filed:
-            tracker.log(each.stored.id, partial(record_contents, each.stored, target))
+            tracker.log(
+                each.stored.id, target.signature, partial(record_contents, each.stored, target)
+            )
         board = next(board for board in refresh(catalog, store) if board.name == target.name)
     system = filed[0].stored.record.system
     return Submitted(

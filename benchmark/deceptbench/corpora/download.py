@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import requests
-
 from deceptbench.base.errors import UnavailableError
 from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import fingerprint
@@ -36,6 +34,8 @@ class Downloader:
         shutil.rmtree(_folder(urls), ignore_errors=True)
 
     def _download(self, url: str, name: str) -> bytes:
+        import requests
+
         host = urlsplit(url).netloc
         if host not in self._dead_hosts:
             try:
@@ -56,6 +56,8 @@ def _folder(urls: Sequence[str]) -> Path:
 
 
 def _stream(url: str, name: str) -> bytes:
+    import requests
+
     content = bytearray()
     with requests.get(url, stream=True, timeout=(SECONDS_TO_CONNECT, SECONDS_OF_SILENCE)) as answer:
         answer.raise_for_status()

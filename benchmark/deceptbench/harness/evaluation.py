@@ -1,6 +1,6 @@
 """From datasets, systems and seeds to records, computing only the splits that are missing."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -106,7 +106,10 @@ class Evaluation:
 
 
 def evaluate(
-    workspace: Workspace, evaluations: Sequence[Evaluation], resources: Resources
+    workspace: Workspace,
+    evaluations: Sequence[Evaluation],
+    resources: Resources,
+    before_computing: Callable[[], None],
 ) -> Generator[tuple[Evaluation, Record | Failure]]:
     """Yield each evaluation once, with its record or its failure, as soon as that is known."""
     workspace.prepare()
@@ -119,6 +122,7 @@ def evaluate(
         if not evaluation.missing():
             yield evaluation, evaluation.record(author, commit)
     if unfinished:
+        before_computing()
         with closing(_compute(workspace, unfinished, resources)) as ended:
             for evaluation, failure in ended:
                 yield evaluation, failure or evaluation.record(author, commit)

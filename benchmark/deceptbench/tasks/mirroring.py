@@ -26,7 +26,7 @@ def log_boards(task: Task, boards: Sequence[Board]) -> None:
             signature = f"{board.key.signature}+rows:{fingerprint(rows, length=8)}"
             for row in board.rows:
                 identity = fingerprint(task.name, board.name, row.entry.name)
-                tracker.log(identity, partial(_contents, identity, signature, task, row))
+                tracker.log(identity, signature, partial(_contents, identity, signature, task, row))
 
 
 def _metrics(row: Row) -> dict[str, float]:

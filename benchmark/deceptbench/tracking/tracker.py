@@ -21,21 +21,28 @@ class Tracker:
         self.destination = destination
         self.error: str | None = None
         self._logged = destination.logged()
+        self._wanted = False
         self._queue: SimpleQueue[Contents | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
 
-    def log(self, identity: str, contents: Contents) -> None:
-        """Log it, unless that has been done from here and its gold is still the same."""
-        if identity in self._logged and self._logged[identity] == (contents().signature or ""):
-            return
-        self._queue.put(contents)
+    def start(self) -> None:
+        """Load MLflow now, while there is other work to wait for."""
         if self._thread.ident is None:
             self._thread.start()
+
+    def log(self, identity: str, signature: str | None, contents: Contents) -> None:
+        """Log it, unless that has been done from here under the same signature."""
+        if self._logged.get(identity) != (signature or ""):
+            self._wanted = True
+            self._queue.put(contents)
+            self.start()
 
     def finish(self) -> None:
         if self._thread.ident is not None:
             self._queue.put(None)
             self._thread.join()
+        if not self._wanted:  # It was started for results that never came.
+            self.error = None
 
     def _work(self) -> None:
         try:
