@@ -32,6 +32,7 @@ def test_a_million_shuffled_rows(race):
         lambda n: command("score", run, "--gold", gold, "--json"),
         lambda n: script("score_peer", gold, run),
         target=12,
+        rounds=3,
     )
     assert_same_scores(ours.json, peer.json["run"])
 

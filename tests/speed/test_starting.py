@@ -26,7 +26,7 @@ def workspace(request, workspaces, warm):
         if request.param == "the checkout":
             for part in ("submissions", "leaderboards"):
                 shutil.copytree(deceptbench.reference_workspace() / part, folder / part)
-        for cache in workspaces.glob("*/.deceptbench/cache"):
+        for cache in list(workspaces.glob("*/.deceptbench/cache")):  # It spares the fitting.
             shutil.copytree(cache, folder / ".deceptbench" / "cache")
         measure(command("-w", folder, "run"))
     return folder

@@ -55,8 +55,8 @@ def test_topics_and_words_score_like_gensim_and_weka(race, require):
         lambda n: script("topics_peer", corpus, weka.JAR),
         target=8,
     )
-    print(ours.json["results"][0]["accuracy"], peer.json["accuracy"])
-    assert ours.json["results"][0]["accuracy"] == pytest.approx(peer.json["accuracy"], abs=0.05)
+    print(accuracies := (ours.json["results"][0]["accuracy"], peer.json["accuracy"]))
+    assert accuracies[0] == pytest.approx(accuracies[1], abs=0.05)
 
 
 def test_thirteen_combinations_include_the_single_ones_predictions(race):
@@ -79,13 +79,13 @@ def test_eighteen_ngram_systems_predict_like_scikit_learn(race):
         lambda n: script("ngrams_ours"),
         lambda n: script("ngrams_peer", corpus),
         target=8,
+        rounds=3,
         inner=True,
     )
     own, peers = ours.json["predictions"], peer.json["predictions"]
     assert len(own) == 18 and own.keys() == peers.keys()
     shares = [agreement(own[name], peers[name]) for name in own]
-    print(min(shares), np.mean(shares))
-    assert min(shares) > 0.8 and np.mean(shares) > 0.9
+    assert min(shares) > 0.9 and np.mean(shares) > 0.95
 
 
 def test_the_core_svms_and_baselines_predict_like_a_script(race):
@@ -97,6 +97,7 @@ def test_the_core_svms_and_baselines_predict_like_a_script(race):
         cold("ours", ",".join(names), CORE),
         lambda n: script("core_peer", f"peer{n}", *corpora),
         target=2.5,
+        rounds=3,
     )
     assert ours.json["tracking_error"] is None
     assert len(ours.json["results"]) == len(names) * len(CORE)
@@ -106,6 +107,5 @@ def test_the_core_svms_and_baselines_predict_like_a_script(race):
         for system, labels in predicted("ours0", name).items()
         if system != "random"
     }
-    print(names, min(shares.values()), np.mean(list(shares.values())))
-    assert min(shares.values()) > 0.7 and np.mean(list(shares.values())) > 0.95, shares
+    assert min(shares.values()) > 0.85 and np.mean(list(shares.values())) > 0.95, shares
     assert all(share > 0.97 for (_, system), share in shares.items() if "tfidf" in system), shares

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from deceptbench.base.garbage import collect_rarely
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
 from deceptbench.cli.systems import Parameters
@@ -47,6 +48,7 @@ def run(
 
     Example: deceptbench run -d opspam -s 'svm-*'
     """
+    collect_rarely()
     from deceptbench.api.run import run
     from deceptbench.systems.variation import assignments
 

@@ -1,6 +1,5 @@
 """A process that runs one job at a time, so that a crash or a hang has a known culprit."""
 
-import gc
 import os
 import signal
 import tempfile
@@ -12,6 +11,8 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor
+
+from deceptbench.base.garbage import collect_rarely
 
 T = TypeVar("T")
 
@@ -56,7 +57,7 @@ class Worker:
 
 def _settle(parent: int, scratch: str) -> None:
     tempfile.tempdir = scratch
-    gc.set_threshold(50_000)  # By default a quarter of scikit-learn's import goes on collecting.
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # What a system prints must not end up in `--json` output.
     if os.name == "posix":

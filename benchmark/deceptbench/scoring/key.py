@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from deceptbench.corpora.dataset import Dataset
 from deceptbench.scoring.metrics import Codes, Metric
+
+if TYPE_CHECKING:  # Scoring two files needs no cards.
+    from deceptbench.corpora.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ def number_units(names: Sequence[str] | Codes) -> Codes | None:
     return None if len(distinct) == len(units) else units
 
 
-def answer_key(dataset: Dataset) -> AnswerKey:
+def answer_key(dataset: "Dataset") -> AnswerKey:
     """The key of a dataset's official protocol, with its items in the order of `dataset.tested`."""
     card, tested = dataset.card, dataset.tested
     return AnswerKey(
