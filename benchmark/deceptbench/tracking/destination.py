@@ -26,7 +26,12 @@ class Destination:
 
     @classmethod
     def of(cls, workspace: Workspace, uri: str | None = None) -> Self:
-        return cls(workspace, (uri or os.environ.get("MLFLOW_TRACKING_URI", "")).strip() or None)
+        server = (uri or os.environ.get("MLFLOW_TRACKING_URI", "")).strip()
+        path = server.removeprefix("sqlite:///")
+        # MLflow keeps one connection for an address, also after the current folder has changed.
+        if path not in (server, "", ":memory:") and not Path(path).is_absolute():
+            server = f"{sqlite_uri(Path.cwd())}/{path}"
+        return cls(workspace, server or None)
 
     @property
     def folder(self) -> Path:
