@@ -91,3 +91,8 @@ def test_the_readmes_commands_run_in_an_empty_folder(cli):
         done = cli(*shlex.split(line, comments=True)[1:])
         assert done.status == 0, done.err
     assert Path("site/index.html").exists()
+
+
+def test_a_file_may_begin_with_a_tilde(cli):
+    Path("~run.csv").write_text("id,label\na,x\nb,y\n")
+    assert cli("score", "~run.csv", "--gold", "~run.csv", "--json").json["accuracy"] == 1

@@ -11,12 +11,13 @@ def test_a_shortcut_is_a_finding_and_the_status_is_0(cli):
 
 
 def test_leakage_is_a_fault_and_the_status_is_1(cli, mirror):
-    done = cli("audit", "-d", "apda-twitter")
+    done = cli("audit", "-d", "diplomacy")
     assert done.status == 1
-    assert "FAULT     9 of 532 test texts have a near-duplicate" in done.out
-    [audit] = json.loads(cli("audit", "-d", "apda-twitter", "--json").out)["audits"]
-    [sets] = [check["sets"] for check in audit["checks"] if check["verdict"] == "fault"]
-    assert sum(map(len, sets)) == 9
+    assert "FAULT     2 of 2,741 test texts have a near-duplicate" in done.out
+    [audit] = json.loads(cli("audit", "-d", "diplomacy", "--json").out)["audits"]
+    faults = [check for check in audit["checks"] if check["verdict"] == "fault"]
+    assert [check["texts"] for check in faults] == [5, 2]
+    sets = [members for check in faults for members in check["sets"]]
     assert all(len({member["fold"] for member in members}) > 1 for members in sets)
 
 

@@ -74,7 +74,7 @@ def test_a_clone_without_texts_shows_the_shipped_boards_and_stays_clean(cli):
     for folder in ("submissions", "leaderboards"):
         shutil.copytree(CHECKOUT / folder, folder)
     before = tracked()
-    done = cli("run", "-s", "svm-*gram", "-s", "majority")
+    done = cli("run", "-s", "svm-tfidf-*", "-s", "nb-onehot,majority")
     assert done.status == 0
     assert "4 reproduced" in done.err
     for name in ("opspam", "abortion", "death-penalty", "apda-news", "apda-twitter"):

@@ -22,7 +22,7 @@ from deceptbench.tasks.inbox import Delivery, deliveries
 from deceptbench.tasks.intake import Form, check
 from deceptbench.tasks.kit import phase_terms
 from deceptbench.tasks.rules import read_rules, rules_text
-from fuzz.mutations import binaries, documents, files, or_message, tries
+from fuzz.mutations import documents, files, or_message, tries
 from records import noisy, record_of
 
 CATALOG = Catalog(Workspace.at(CARDS))
@@ -178,7 +178,7 @@ def test_an_inbox_log_loses_no_file(saved, content):
 
 
 @tries(150)
-@given(binaries(KIT.encode()))
+@given(files(KIT) | documents(KIT))
 def test_a_kit_checks_a_run(content):
     with or_message():
         [found] = check(Form.parse(content, "kit.json"), b"a,x\nb,y\n", "run.csv")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from deceptbench import Command, select_systems
+from deceptbench import Command
+from deceptbench.api.systems import select_systems
 from deceptbench.harness.command import CommandError
 from deceptbench.harness.job import Job, execute
 

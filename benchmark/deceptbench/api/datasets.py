@@ -4,10 +4,10 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from deceptbench.base.errors import InputError, UnavailableError
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog, how_to_get
@@ -100,7 +100,7 @@ def import_dataset(
         paths = [path] if isinstance(path, str | os.PathLike) else list(path)
         if len(paths) != 1:
             raise InputError(f"{card.name} is imported from one archive, folder or table.")
-        import_corpus(catalog, card, Path(paths[0]).expanduser(), options)
+        import_corpus(catalog, card, typed_path(paths[0]), options)
     return _describe(catalog, card)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import self_ignoring, write_atomic
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.export.formats import WRITERS, Format
 from deceptbench.corpora.export.parts import parts
@@ -49,7 +50,7 @@ def export_dataset(
     contents["README.md"] = readme(dataset, written, format).encode()
     if out is None:
         out = self_ignoring(place.root / "exports") / f"{dataset.name}-{format}"
-    folder = Path(out).expanduser().resolve()
+    folder = typed_path(out).resolve()
     _write(folder, contents)
     sizes = {part.path(suffix): len(part) for part in written}
     return Exported(dataset.name, dataset.signature, folder, sizes, dataset.cross_validated)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog
@@ -41,7 +41,7 @@ class History:
 
         figure = history_figure(self.datasets)
         if path is not None:
-            save_figure(figure, Path(path).expanduser())
+            save_figure(figure, typed_path(path))
         return figure
 
     def to_json(self) -> dict[str, Any]:

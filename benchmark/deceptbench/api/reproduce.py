@@ -9,6 +9,7 @@ from pathlib import Path
 from deceptbench.base.errors import InputError, UnavailableError, unknown_name
 from deceptbench.base.escaping import file_name
 from deceptbench.base.hashing import digest
+from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace, mirror
 from deceptbench.corpora.catalog import Catalog
@@ -123,7 +124,7 @@ def _dictionary(paper: Paper, liwc: PathLike | None) -> Path | None:
         raise InputError(f"Our version of {paper.name} reads no dictionary. Leave `--liwc` out.")
     from deceptbench.features.dic import read_dic
 
-    path = Path(liwc).expanduser().resolve()
+    path = typed_path(liwc).resolve()
     read_dic(path)  # A fault in it is reported now, and not after minutes of other tables.
     return path
 
@@ -132,7 +133,7 @@ def _test_files(
     catalog: Catalog, parts: Sequence[str], given: PathLike | Iterable[PathLike]
 ) -> dict[str, Unlabelled]:
     listed = [given] if isinstance(given, str | os.PathLike) else given
-    paths = [Path(path).expanduser() for path in listed]
+    paths = [typed_path(path) for path in listed]
     if "runs" not in parts:
         if paths:
             raise InputError("`--test-files` is for the table `runs` of apda-ngrams and apda-svm.")

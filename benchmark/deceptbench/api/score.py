@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.scoring.auc import roc_auc
 from deceptbench.scoring.columns import FileOptions
@@ -111,7 +112,7 @@ def score(
 def source_of(given: Labelled, role: str) -> tuple[Path | bytes, str]:
     """What to read, and its name. Values in memory go through the same checks as a file."""
     if isinstance(given, str | os.PathLike):
-        return Path(given).expanduser(), os.fspath(given)
+        return typed_path(given), os.fspath(given)
     if isinstance(given, Mapping):
         columns = {"id": list(given), "label": list(given.values())}
     elif isinstance(given, list | tuple | np.ndarray):

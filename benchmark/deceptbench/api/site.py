@@ -5,6 +5,7 @@ from pathlib import Path
 
 from deceptbench.api.boards import Datasets, wide_table
 from deceptbench.base.errors import InputError, UnavailableError
+from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
@@ -41,7 +42,7 @@ def write_site(
         {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset},
         _samples(place, overview.boards) if texts else {},
     )
-    folder = place.root / "site" if out is None else Path(out).expanduser().resolve()
+    folder = place.root / "site" if out is None else typed_path(out).resolve()
     write_pages(folder, render(site))
     return folder / INDEX
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.names import expand
+from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.systems import own
@@ -134,7 +135,7 @@ class _Chooser:
 
     def _named(self, pattern: str) -> list[System]:
         if match := _IN_FILE.fullmatch(pattern):
-            found = in_file(Path(match[1]).expanduser().resolve(), match[2])
+            found = in_file(typed_path(match[1]).resolve(), match[2])
             for each in found:
                 check_name(each.name, self._taken)
             return [self._read(each) for each in found]

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.tasks.filing import file_all, file_delivery
 from deceptbench.tasks.inbox import LOG, Delivery, deliveries
@@ -53,7 +53,7 @@ def submit_to_task(
 
     A single file that is invalid raises InputError. In an inbox it is listed, and stops no other.
     """
-    folder, source = TaskFolder.find(Workspace.at(workspace), name), Path(path).expanduser()
+    folder, source = TaskFolder.find(Workspace.at(workspace), name), typed_path(path)
     arrived = now()  # Before any wait for the lock.
     refused: dict[str, str] = {}
     passed_over: list[str] = []

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import self_ignoring, write_atomic
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.scoring.labels import LabelSet
@@ -144,7 +145,7 @@ def write_kit(name: str, out: PathLike | None = None, *, workspace: PathLike | N
     task = load_task(TaskFolder.find(Workspace.at(workspace), name))
     files = kit_files(task)
     # Git ignores the default place, since the test texts are secret until their release.
-    target = Path(out).expanduser() if out else self_ignoring(task.folder.kit)
+    target = typed_path(out) if out else self_ignoring(task.folder.kit)
     if target.suffix.lower() == ".zip":
         write_zip(target, files)
         return target
@@ -169,7 +170,7 @@ def write_codabench(
     folder = TaskFolder.find(Workspace.at(workspace), name)
     with folder.locked():
         task = load_task(folder)
-    return write_bundle(task, Path(libraries).expanduser() if libraries else None)
+    return write_bundle(task, typed_path(libraries) if libraries else None)
 
 
 def _checked_name(name: str) -> str:
@@ -186,7 +187,7 @@ def _read(
     test_share: float,
     keep_ids: bool,
 ) -> _Data:
-    train, test, gold, whole = (path and Path(path).expanduser() for path in vars(files).values())
+    train, test, gold, whole = (path and typed_path(path) for path in vars(files).values())
     if whole and not (train or test):
         sources = [read_source(whole, options, labels, gold or None, to_split=True)]
         training, tested = drawing.split(sources[0].rows, test_share)

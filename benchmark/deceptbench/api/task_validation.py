@@ -1,8 +1,8 @@
 """A participant's check of a run. It loads nothing of the organiser's side, and so is quick."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
+from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike
 from deceptbench.scoring.metrics import INVALID
 from deceptbench.scoring.reading import Reading
@@ -20,7 +20,7 @@ class ValidRun:
 
 def validate(file: PathLike, kit: PathLike, *, subtask: str | None = None) -> list[ValidRun]:
     """The runs in a file, or the InputError that the organisers would get. It needs no gold."""
-    form, path = read_kit(Path(kit).expanduser()), Path(file).expanduser()
+    form, path = read_kit(typed_path(kit)), typed_path(file)
     return [
         ValidRun(
             found.subtask,

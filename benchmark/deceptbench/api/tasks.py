@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.reports.board import Board
@@ -80,7 +80,7 @@ def amend_task(
     folder = TaskFolder.find(Workspace.at(workspace), name)
     with folder.locked():
         before = task = load_task(folder)
-        path = Path(file).expanduser() if file else None
+        path = typed_path(file) if file else None
         event = amendment(task, subtask, labels or {}, drop, path, reason)
         if event.changes:
             check_parts(task.after(event))

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import lock, remove_drafts, self_ignoring
+from deceptbench.base.paths import typed_path
 
 PathLike = str | os.PathLike[str]
 
@@ -24,7 +25,7 @@ class Workspace:
 
     @classmethod
     def at(cls, folder: PathLike | None = None) -> Self:
-        root = Path(folder or ".").expanduser().resolve()
+        root = typed_path(folder or ".").resolve()
         if root.is_file():
             raise InputError(f"The workspace {root} is a file. Name a folder.")
         return cls(root)
@@ -63,10 +64,10 @@ class Workspace:
 def corpus_store() -> Path:
     """The folder of corpus texts. It is not a cache folder: imports cannot be fetched again."""
     moved = os.environ.get("DECEPTBENCH_CACHE")
-    return Path(moved).expanduser() if moved else user_data_path("deceptbench")
+    return typed_path(moved) if moved else user_data_path("deceptbench")
 
 
 def mirror() -> Path | None:
     """The folder that stands in for every download, if the user has named one."""
     named = os.environ.get("DECEPTBENCH_MIRROR")
-    return Path(named).expanduser() if named else None
+    return typed_path(named) if named else None

@@ -46,7 +46,7 @@ def run(
 ) -> None:
     """Evaluate systems, log to MLflow and update the boards.
 
-    Example: deceptbench run -d opspam -s 'svm-*'
+    Example: deceptbench run -d opspam -s 'svm-tfidf-*'
     """
     collect_rarely()
     from deceptbench.api.run import run

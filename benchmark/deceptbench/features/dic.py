@@ -18,6 +18,7 @@ from pathlib import Path
 
 from deceptbench.base.decoding import guess_encoding
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import typed_path
 from deceptbench.features.matching import Context, Entry, Lexicon, tokens
 
 MAX_BYTES = 20_000_000
@@ -39,7 +40,7 @@ Positions = Mapping[int, int]  # from a category's number in the file to its col
 def read_dic(path: str | Path) -> Lexicon:
     """The dictionary at `path`. Lines above the first `%` are a title."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with typed_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(

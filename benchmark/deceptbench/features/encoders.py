@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
@@ -13,6 +12,7 @@ from platformdirs import user_cache_path
 from deceptbench.base.errors import InputError, NotApplicableError
 from deceptbench.base.files import lock
 from deceptbench.base.hashing import digest
+from deceptbench.base.paths import typed_path
 from deceptbench.features.terms import primary
 
 # For each kind, the model for English and the one for every other language.
@@ -54,7 +54,7 @@ def encoder_for(
             'In a clone of deceptbench, run: pip install ".[strong]"'
         )
     if weights is not None:
-        path = Path(weights).expanduser().absolute()
+        path = typed_path(weights).absolute()
         return Encoder(str(path.parent), digest(path.read_bytes()))
     english, multilingual = PRETRAINED[kind]
     default = english if primary(language) == "en" else multilingual

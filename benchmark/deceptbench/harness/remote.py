@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from deceptbench.base.errors import DeceptbenchError
+from deceptbench.base.paths import typed_path
 from deceptbench.harness.cache import trim
 from deceptbench.harness.installation import Installation, build, installation
 from deceptbench.harness.job import Failure, Job, Outcome
@@ -50,7 +51,7 @@ def packed(job: Job) -> Parcel:
     system, files = job.system, {}
     for name in system.file_parameters:
         if (value := system.parameters.get(name)) is not None:
-            path = Path(str(value)).expanduser()
+            path = typed_path(str(value))
             files[name] = path.name, path.read_bytes()
     if carried := system.carried:
         whole = {name: _with_content(file) for name, file in carried.sources.files.items()}

@@ -16,6 +16,7 @@ from typing import Self
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.hashing import digest, fingerprint
+from deceptbench.base.paths import typed_path
 
 LARGEST_CARRIED = 32 * 2**20
 MOST_FILES = 10_000
@@ -237,7 +238,7 @@ def _module_names(folder: Path, roots: Sequence[Path], files: Sequence[str]) -> 
 
 def _declared(folder: Path, name: str) -> dict[str, Path]:
     """The files that a declared name stands for, each under a name that is the same everywhere."""
-    path = Path(os.path.normpath(folder / Path(name).expanduser()))
+    path = Path(os.path.normpath(folder / typed_path(name)))
     if path.is_file():
         return {name: path}
     if not path.is_dir():

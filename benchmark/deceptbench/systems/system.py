@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.hashing import digest, fingerprint
+from deceptbench.base.paths import typed_path
 from deceptbench.systems.parameters import Parameter as Parameter
 from deceptbench.systems.snapshot import snapshot
 from deceptbench.systems.sources import Sources
@@ -52,7 +53,7 @@ class System:
         parameters = dict(self.parameters)
         for name in self.file_parameters:
             if (path := parameters.get(name)) is not None:
-                parameters[name] = _file_digest(name, Path(str(path)).expanduser())
+                parameters[name] = _file_digest(name, typed_path(str(path)))
         if own := self.carried:  # Without the name, so that renaming it costs no paid answers.
             code = own.definition, own.sources.digest
             return fingerprint(code, self.version, parameters, length=12)

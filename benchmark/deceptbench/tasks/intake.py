@@ -35,6 +35,11 @@ class SubtaskForm:
     labels: list[str]
     aliases: dict[str, str]
 
+    def __post_init__(self) -> None:
+        cells = [*self.ids, *self.labels, *self.aliases.values()]
+        if not self.ids or not all(isinstance(cell, str) for cell in cells):
+            raise TypeError("A subtask needs ids, and its ids and labels are text.")
+
 
 @dataclass(frozen=True)
 class Form:
@@ -65,6 +70,8 @@ class Form:
             version = fields["format"]
             if version == FORMAT:
                 subtasks = {key: SubtaskForm(**own) for key, own in fields["subtasks"].items()}
+                if not subtasks or fields["invalid"] not in ("refuse", "wrong"):
+                    raise ValueError(name)
                 return cls(subtasks, fields["invalid"])
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError(f"{name} is damaged. Download the kit again.") from None

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import typed_path
 from deceptbench.corpora.own import hub
 from deceptbench.corpora.own.folders import folder_sheet
 from deceptbench.corpora.own.parts import HOLDOUT, part_in, part_named
@@ -61,7 +62,7 @@ def _as_part(name: str, sheets: list[Sheet]) -> list[Sheet]:
 
 
 def _named(name: str, options: TableOptions, config: str | None) -> list[Sheet]:
-    path = Path(name).expanduser()
+    path = typed_path(name)
     if not path.exists():
         if name.startswith(hub.PREFIX):
             return hub.hub_sheets(name, config)
