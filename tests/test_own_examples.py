@@ -136,7 +136,7 @@ def test_a_prompted_model_pays_once_per_text_and_keeps_its_key(cli, endpoint):
     [result] = done.json["results"]
     right = np.array(answers) == np.array(corpus.dataset.manifest.labels)
     assert result["accuracy"] == pytest.approx(right.mean())
-    assert result["unusable"] == 2 * answers.count(None) > 0
+    assert result["invalid"] == 2 * answers.count(None) > 0
 
     written = [path for path in Path().rglob("*") if path.is_file()]
     assert {".log", ".db", ".sqlite", ".json"} <= {path.suffix for path in written}

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from deceptbench.api.boards import stale_leaderboards as stale_leaderboards
     from deceptbench.api.boards import wide_table as wide_table
     from deceptbench.api.boards import write_leaderboards as write_leaderboards
+    from deceptbench.api.cache import CacheUsage as CacheUsage
+    from deceptbench.api.cache import cache_usage as cache_usage
+    from deceptbench.api.cache import clear_cache as clear_cache
     from deceptbench.api.compare import compare as compare
     from deceptbench.api.datasets import DatasetInfo as DatasetInfo
     from deceptbench.api.datasets import describe_dataset as describe_dataset
@@ -87,6 +90,7 @@ _PUBLIC = {
         "wide_table",
         "write_leaderboards",
     ),
+    "api.cache": ("CacheUsage", "cache_usage", "clear_cache"),
     "api.compare": ("compare",),
     "api.datasets": (
         "DatasetInfo",

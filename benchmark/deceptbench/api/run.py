@@ -38,8 +38,6 @@ class RunResult(Result):
     """What this run's predictions score. After "not reproduced", the board shows the older ones."""
 
     demo: bool
-    unusable: int
-    """Answers that were no label and count as wrong, over all seeds."""
     filed: tuple[Filed, ...] = field(repr=False)
     """Its record for each seed."""
 
@@ -103,10 +101,10 @@ def run(
     Both take names, globs and suites; `systems` also takes `file.py:name`, estimators, factories
     and a dict of them by name. A system with changed `parameters` gets a row of its own.
 
-    A dataset of a glob or suite that cannot be had is listed in
-    the report; one that is named raises UnavailableError. A system that fails is listed too, and
-    stops no other. `timeout` is in seconds for one split, and `force` ignores the caches.
-    `scheduler` is the address of a Dask scheduler, whose workers then do the work.
+    A dataset of a glob or suite that cannot be had is listed in the report; one that is named
+    raises UnavailableError. A system that fails is listed too, and stops no other. `timeout` is in
+    seconds for one split, and `force` ignores the caches. `scheduler` is the address of a Dask
+    scheduler, whose workers then do the work.
     """
     for option, value in {"seeds": seeds, "jobs": jobs, "timeout": timeout}.items():
         if value is not None and not value > 0:
@@ -155,7 +153,7 @@ def run(
             )
     return RunReport(
         results=[
-            _result(catalog.dataset(name), system, records)
+            run_result(catalog.dataset(name), system, records)
             for (name, system), records in by_system.items()
             if len(records) == seeds
         ],
@@ -169,15 +167,10 @@ def run(
     )
 
 
-def _result(dataset: Dataset, system: str, filed: list[Filed]) -> RunResult:
+def run_result(dataset: Dataset, system: str, filed: list[Filed]) -> RunResult:
     predictions = np.stack([each.stored.codes(dataset) for each in filed])
     result = assess(answer_key(dataset), system, predictions)
-    return RunResult(
-        **vars(result),
-        demo=dataset.card.demo,
-        unusable=int((predictions < 0).sum()),
-        filed=tuple(filed),
-    )
+    return RunResult(**vars(result), demo=dataset.card.demo, filed=tuple(filed))
 
 
 def _problem(workspace: Workspace, evaluation: Evaluation, failure: Failure) -> Problem:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from deceptbench.api.boards import refresh
-from deceptbench.api.run import RunResult, _result
+from deceptbench.api.run import RunResult, run_result
 from deceptbench.api.score import Labelled, source_of, tested_ids
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import PathLike, Workspace
@@ -108,7 +108,7 @@ def submit(
         board = next(board for board in refresh(catalog, store) if board.name == target.name)
     system = filed[0].stored.record.system
     return Submitted(
-        result=_result(target, system.name, filed),
+        result=run_result(target, system.name, filed),
         board=board,
         declared=dict(system.parameters),
         read=[reading for _, readings in read.values() for reading in readings],

@@ -104,9 +104,9 @@ def _verdicts(report: "RunReport") -> list[str]:
         if each.differing
     ]
     lines += [
-        f"{result.system} on {result.dataset}: {result.unusable:,} unusable answers count as wrong"
+        f"{result.system} on {result.dataset}: {result.invalid:,} unusable answers count as wrong"
         for result in report.results
-        if result.unusable
+        if result.invalid
     ]
     counts = Counter(each.verdict for _, each in filed)
     if counts["not reproduced"]:
