@@ -8,7 +8,7 @@ def logged(request, monkeypatch):
     if "real_mlflow" not in request.fixturenames:
         monkeypatch.setattr(
             "deceptbench.tracking.tracker.Tracker.log",
-            lambda self, identity, contents: runs.update({identity: contents()}),
+            lambda self, identity, signature, contents: runs.update({identity: contents()}),
         )
     return runs
 
