@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
+from deceptbench.cli.options import Jobs, Json, workspace
+from deceptbench.cli.study import show_study
 
 
 def reproduce(
@@ -66,10 +67,4 @@ def reproduce(
     except KeyboardInterrupt:
         notice("\nInterrupted. Finished fits are kept, and the next run goes on from them.")
         raise typer.Exit(130) from None
-    if json:
-        print_json(study.to_json())
-    else:
-        print(study)
-    if study.folder:
-        notice(f"\nTables and plots: {relative(study.folder / 'README.md')}")
-    raise typer.Exit(1 if study.failures else 0)
+    show_study(study, json)
