@@ -8,12 +8,12 @@ from deceptbench.corpora.readers.layout import File, Layout, label_of
 from deceptbench.tables.read import read_table
 
 
-def _is_header(row: Sequence[str]) -> bool:
+def is_header(row: Sequence[str]) -> bool:
     return "text" in (cell.strip().lower() for cell in row)
 
 
 def _read(card: Card, file: File) -> Iterator[Item]:
-    table = read_table(file.data, name=file.name, is_header=_is_header)
+    table = read_table(file.data, name=file.name, is_header=is_header)
     for row, (label, text) in enumerate(zip(table.column("2"), table.column("3"), strict=True)):
         where = f"{file.name}, line {table.line(row)}"
         yield Item(text, label_of(card, label, where), where)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.item import canonical
+from deceptbench.corpora.readers.apda import is_header
 from deceptbench.tables.archives import is_archive, read_members
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import quoted
@@ -71,7 +72,7 @@ def _files(path: Path) -> dict[str, bytes]:
 
 
 def _read(name: str, content: bytes) -> Unlabelled:
-    table = read_table(content, name=name, is_header=_is_header)
+    table = read_table(content, name=name, is_header=is_header)
     if not table.header and len(table.columns) not in (2, 3):
         raise InputError(
             f"{name} has {len(table.columns)} columns. A test file has id, ? and text, or a header "
@@ -91,7 +92,3 @@ def _read(name: str, content: bytes) -> Unlabelled:
         if text in ("", "?"):
             raise InputError(f"{where}: the text is missing. Use the original file.")
     return Unlabelled(ids, texts)
-
-
-def _is_header(row: Sequence[str]) -> bool:
-    return "text" in (cell.strip().lower() for cell in row)
