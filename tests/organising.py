@@ -5,8 +5,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from deceptbench import SubtaskFiles
 from deceptbench.api.task_runs import submit_to_task
-from deceptbench.api.task_setup import SubtaskFiles, new_task, write_kit
+from deceptbench.api.task_setup import new_task, write_kit
 
 LABELS = {"news": ("lie", "truth"), "twitter": ("false", "mixed", "true")}
 SIZES = {"news": 60, "twitter": 90}

@@ -54,7 +54,6 @@ if TYPE_CHECKING:
     from deceptbench.api.task_runs import submit_to_task as submit_to_task
     from deceptbench.api.task_runs import task_status as task_status
     from deceptbench.api.task_runs import withdraw_run as withdraw_run
-    from deceptbench.api.task_setup import SubtaskFiles as SubtaskFiles
     from deceptbench.api.task_setup import new_task as new_task
     from deceptbench.api.task_setup import write_codabench as write_codabench
     from deceptbench.api.task_setup import write_kit as write_kit
@@ -76,6 +75,7 @@ if TYPE_CHECKING:
     from deceptbench.studies.output import Study as Study
     from deceptbench.systems.declaration import system as system
     from deceptbench.systems.system import System as System
+    from deceptbench.tasks.preparing import SubtaskFiles as SubtaskFiles
     from deceptbench.tasks.sources import SourceOptions as SourceOptions
     from deceptbench.tracking.connection import TrackingError as TrackingError
 
@@ -112,7 +112,8 @@ _PUBLIC = {
     "api.submit": ("Submitted", "submit"),
     "api.systems": ("check_systems", "list_systems"),
     "api.task_runs": ("submit_to_task", "task_status", "withdraw_run"),
-    "api.task_setup": ("SubtaskFiles", "new_task", "write_codabench", "write_kit"),
+    "tasks.preparing": ("SubtaskFiles",),
+    "api.task_setup": ("new_task", "write_codabench", "write_kit"),
     "api.task_validation": ("validate",),
     "api.tasks": ("amend_task", "close_task", "explain_team", "task_boards"),
     "base.errors": ("DeceptbenchError", "InputError", "NotApplicableError", "UnavailableError"),

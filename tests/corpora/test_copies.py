@@ -5,7 +5,7 @@ import pytest
 
 from deceptbench.corpora import copies
 from deceptbench.corpora.copies import find_copies
-from deceptbench.corpora.folds import connected
+from deceptbench.corpora.grouping import connected
 
 
 def edited_texts(seed):

@@ -10,8 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.card import read_card
 from deceptbench.corpora.catalog import CARDS
-from deceptbench.corpora.folds import assign_folds, connected
+from deceptbench.corpora.folds import assign_folds
 from deceptbench.corpora.freezing import freeze
+from deceptbench.corpora.grouping import connected
 from deceptbench.corpora.item import Item, duplicate_key, text_hash
 
 CARD = read_card(CARDS / "derev.toml")
@@ -64,7 +65,7 @@ def test_the_rule_worked_by_hand():
     assert assign_folds(groups, labels) == [0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
 
 
-def test_connected_rows_are_scipys_components():
+def test_connected_rows_are_the_components_of_the_graph_of_all_pairs():
     rng = random.Random(0)
     keys = [[rng.randrange(400) for _ in range(300)] for _ in range(2)]
     edges = [(i, j) for i in range(300) for j in range(i) if any(k[i] == k[j] for k in keys)]

@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from deceptbench.api.task_runs import task_status
-from deceptbench.api.task_setup import SourceOptions, SubtaskFiles, new_task, write_kit
+from deceptbench.api.task_setup import SourceOptions, new_task, write_kit
 from deceptbench.api.task_validation import validate
 from deceptbench.api.tasks import close_task, explain_team
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import Workspace
 from deceptbench.tasks.kit import kit_files
+from deceptbench.tasks.preparing import SubtaskFiles
 from deceptbench.tasks.task import TaskFolder, load_task
 from organising import corpus, label_of, organise, read_lines, write_csv
 

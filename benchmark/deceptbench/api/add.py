@@ -122,7 +122,7 @@ def _store(
         manifest = freeze(card, items)
     except InputError as error:  # The groups may have been found by their name, unasked.
         column = card.protocol.group
-        hint = f" The groups are in {column!r}; --no-group ignores them." if column else ""
+        hint = f" The groups are in {column!r}." if column else ""
         raise InputError(f"{error}{hint}") from None
     ids = {places[k]: own for own, k in with_ids(items).items()}
     texts = tuple(canonical(sifted.items[row].text) for row in ids)

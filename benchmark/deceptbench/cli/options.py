@@ -22,6 +22,7 @@ Meanings = Annotated[
     typer.Option("--map", metavar="VALUE=LABEL", help="What a value means, as in 0=deceptive."),
 ]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Its name, or number from 1.")]
+NoGroup = Annotated[bool, typer.Option("--no-group", help="Use no column as groups.")]
 Reference = Annotated[
     bool, typer.Option("--reference", help="Use the results that come with deceptbench.")
 ]

@@ -13,6 +13,7 @@ from deceptbench.base.escaping import one_line
 from deceptbench.cli.options import (
     Json,
     Meanings,
+    NoGroup,
     pairs,
     print_json,
     relative,
@@ -21,7 +22,7 @@ from deceptbench.cli.options import (
 from deceptbench.cli.task_options import TaskName
 
 if TYPE_CHECKING:
-    from deceptbench.api.task_setup import SubtaskReport
+    from deceptbench.tasks.preparing import SubtaskReport
 
 _ONLY_SUBTASK = "main"
 _LINES_SHOWN = 5
@@ -79,6 +80,7 @@ def new(
     label: Annotated[str | None, _reading("--label", "--gold-label-column")] = None,
     id: Annotated[str | None, _reading("--id", "--gold-id-column")] = None,
     group: Annotated[str | None, _reading("--group", help="A column, such as the author.")] = None,
+    no_group: NoGroup = False,
     delimiter: Annotated[
         str | None, _reading("--delimiter", "--gold-delimiter", help="Default: detected.")
     ] = None,
@@ -90,12 +92,13 @@ def new(
     Example: deceptbench task new apda --train news=train.csv --test news=test.csv
     """
     from deceptbench.api import task_setup as api
+    from deceptbench.tasks.preparing import SubtaskFiles
     from deceptbench.tasks.sources import SourceOptions
 
     given = _by_subtask({"train": train, "test": test, "gold": gold, "split": split})
     made = api.new_task(
         name,
-        {subtask: api.SubtaskFiles(**files) for subtask, files in given.items()},
+        {subtask: SubtaskFiles(**files) for subtask, files in given.items()},
         title=title,
         metric=metric.value,
         deadline=deadline,
@@ -108,7 +111,7 @@ def new(
         keep_ids=keep_ids,
         labels=labels.split(",") if labels else None,
         mapping=pairs(meanings, "--map"),
-        files=SourceOptions(id, label, delimiter, encoding, text or (), group),
+        files=SourceOptions(id, label, delimiter, encoding, text or (), "" if no_group else group),
         workspace=workspace(context),
     )
     if json:
@@ -144,7 +147,7 @@ def _report_lines(subtask: str, report: "SubtaskReport") -> list[str]:
     lines += [f"Read {reading}" for reading in report.read]
     if report.in_training:
         lines.append(
-            f"Test texts that are also in training: {where(report.in_training)}. "
+            f"Test texts with a copy or near-copy in training: {where(report.in_training)}. "
             "The kit leaves those training rows out."
         )
     for dataset, found in report.in_manifests.items():

@@ -27,6 +27,8 @@ _BANDS, _BAND = 32, 4
 # A text is compared with so many of those that share its band, however many do.
 _NEIGHBOURS = 4
 _AT_ONCE = 20_000
+# So many near-duplicates are copies, however small the corpus.
+_FEW = 4
 
 Hashes = NDArray[np.uint32]
 
@@ -40,6 +42,22 @@ class Copies:
     near: Rows
     """Equal for those, and for texts that a chain of near-duplicates joins."""
     short: NDArray[np.bool_]
+
+    def alike(self, parts: Sequence[int] | None = None) -> list[int]:
+        """As `near`, but the texts of a template are equal only where they are the same.
+
+        Near-duplicates that make up over a tenth of the texts, or of one of the `parts` that they
+        are numbered into, were written to one form. They are not copies of each other.
+        """
+        part_of = np.zeros(len(self.same), np.intp) if parts is None else np.asarray(parts)
+        templated = np.zeros(len(self.same), dtype=bool)
+        for part in np.unique(part_of):
+            rows = np.flatnonzero(part_of == part)
+            distinct = rows[np.unique(self.same[rows], return_index=True)[1]]
+            kinds, sizes = np.unique(self.near[distinct], return_counts=True)
+            templated |= np.isin(self.near, kinds[sizes > max(len(rows) / 10, _FEW)])
+        alike: list[int] = np.where(templated, self.same, self.near).tolist()
+        return alike
 
 
 def find_copies(texts: Sequence[str]) -> Copies:

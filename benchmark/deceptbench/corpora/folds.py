@@ -2,30 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from deceptbench.base.errors import InputError
-
-
-def connected(*keys: Sequence[Hashable | None]) -> list[list[int]]:
-    """Sets of rows that share a value, directly or through other rows, in any of the `keys`."""
-    parent = list(range(len(keys[0])))
-
-    def root(row: int) -> int:
-        while parent[row] != row:
-            parent[row] = parent[parent[row]]
-            row = parent[row]
-        return row
-
-    for column in keys:
-        first: dict[Hashable, int] = {}
-        for row, value in enumerate(column):
-            if value is not None:
-                parent[root(row)] = root(first.setdefault(value, row))
-    members = defaultdict(list)
-    for row in range(len(parent)):
-        members[root(row)].append(row)
-    return list(members.values())
 
 
 def assign_folds(groups: Sequence[str], labels: Sequence[str], n_folds: int = 5) -> list[int]:
@@ -40,7 +19,7 @@ def assign_folds(groups: Sequence[str], labels: Sequence[str], n_folds: int = 5)
     if len(contents) < n_folds:
         raise InputError(
             f"{n_folds} folds need at least {n_folds} groups, and there are {len(contents)} once "
-            "duplicate texts are joined. Add texts, or choose a finer --group."
+            "duplicate texts are joined. Add texts, or give a finer --group or --no-group."
         )
     totals = Counter(labels)
     scale = math.lcm(*(total**2 for total in totals.values()))

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from deceptbench.base.hashing import digest
 from deceptbench.base.words import words
 from deceptbench.corpora.card import Card
-from deceptbench.corpora.folds import assign_folds, connected
+from deceptbench.corpora.folds import assign_folds
+from deceptbench.corpora.grouping import connected, kept_together
 from deceptbench.corpora.item import Item, canonical, text_hash
 from deceptbench.corpora.manifest import Manifest
 
@@ -18,7 +19,7 @@ def freeze(card: Card, items: Sequence[Item]) -> Manifest:
     labels = tuple(item.label or "" for item in rows)
     given = [item.group for item in rows]
     if card.protocol.splits == "five-folds":
-        groups = _named(ids, _kept_together(given, [item.text for item in rows]))
+        groups = _named(ids, kept_together(given, [item.text for item in rows]))
         folds = tuple(str(fold + 1) for fold in assign_folds(groups, labels))
     else:
         groups = _named(ids, connected(given))
@@ -36,23 +37,6 @@ def freeze(card: Card, items: Sequence[Item]) -> Manifest:
         },
         types=len({word for text in tokens for word in text}),
     )
-
-
-def _kept_together(groups: Sequence[str | None], texts: Sequence[str]) -> list[list[int]]:
-    """Rows that share a group, or are duplicates or near-duplicates.
-
-    Near-duplicates that would tie more than half a fold together are a template and not copies.
-    Joining them would leave no folds worth the name, so they stay apart, and the audit says so.
-    """
-    from deceptbench.corpora.copies import find_copies  # SciPy is slow to import.
-
-    copies = find_copies(texts)
-    near: list[int | None] = copies.near.tolist()
-    for rows in connected(groups, near):
-        if len(rows) > len(texts) / 10:
-            for row in rows:
-                near[row] = None
-    return connected(groups, copies.same.tolist(), near)
 
 
 def with_ids(items: Sequence[Item]) -> dict[str, int]:

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from deceptbench.base.errors import InputError
-from deceptbench.corpora.folds import assign_folds, connected
+from deceptbench.corpora.folds import assign_folds
+from deceptbench.corpora.grouping import loosely_connected
 from deceptbench.tasks.items import Items, Texts
 from deceptbench.tasks.sources import Row
 
@@ -93,8 +94,9 @@ def kit_texts(training: Sequence[Row], test: Sequence[Row], ids: Sequence[str]) 
 
 
 def _units(rows: Sequence[tuple[str, Row]]) -> list[list[int]]:
-    """Groups and texts join rows across subtasks, and ids only within one."""
-    return connected(
+    """Groups and copies join rows across subtasks, and ids only within one."""
+    return loosely_connected(
+        [row.likeness for _, row in rows],
         [row.group for _, row in rows],
         [row.wording for _, row in rows],
         [row.id and (subtask, row.id) for subtask, row in rows],

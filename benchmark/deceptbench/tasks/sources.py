@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from deceptbench.base.errors import InputError
+from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.item import canonical, duplicate_key
+from deceptbench.corpora.readers.table import group_headings
 from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, titles
 from deceptbench.scoring.expected import Expected
 from deceptbench.scoring.gold import Gold, gold_in, labelled_table, read_gold
@@ -16,15 +19,13 @@ from deceptbench.scoring.metrics import Codes
 from deceptbench.scoring.runs import RunOptions, read_run
 from deceptbench.tables.table import Table, column_key
 
-_GROUP_NAMES = {"group", "groupid", "author", "authorid", "user", "userid"}
-
 
 @dataclass(frozen=True)
 class SourceOptions(FileOptions):
     text_columns: Sequence[str] = ()
     """All that participants get of an item. No other column reaches the kit."""
     group_column: str | None = None
-    """A file to split must have it. Other files use it if they have it."""
+    """A file to split must have it. Other files use it if they have it. "" means no groups."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Row:
     fields: dict[str, str]
     label: str
     group: str | None
+    likeness: tuple[int, ...] | None = None
+    """Equal for rows whose texts are duplicates or near-duplicates, once `compared` has set it."""
 
     @cached_property
     def wording(self) -> str | None:
@@ -67,7 +70,7 @@ def read_source(
         gold, ids, answers = gold_in(columns, options, labels)
         codes = gold.codes
     labels = gold.expected.labels
-    groups = _group_column(table, columns, options.group_column, to_split)
+    groups = _group_column(table, columns, answers, options.group_column, to_split)
     texts = _text_columns(table, [c for c in columns if c not in (answers, groups)], ids, options)
     ids = None if ids in texts else ids
     if blank := [column for column in texts if not any(column.sample)]:
@@ -102,6 +105,24 @@ def read_source(
     return Source(rows, labels, f"{table.name}: {len(rows):,} rows, {', '.join(parts)}.")
 
 
+def compared(subtasks: Sequence[Sequence[Source]]) -> list[list[Source]]:
+    """The same sources, with each row's `likeness`. Rows are alike if each of their texts is."""
+    texts = [
+        (text, number)
+        for number, sources in enumerate(subtasks)
+        for source in sources
+        for row in source.rows
+        for text in row.fields.values()
+    ]
+    kinds = iter(find_copies([text for text, _ in texts]).alike([number for _, number in texts]))
+
+    def marked(row: Row) -> Row:
+        likeness = tuple(islice(kinds, len(row.fields)))
+        return replace(row, likeness=likeness if any(row.fields.values()) else None)
+
+    return [[replace(s, rows=list(map(marked, s.rows))) for s in own] for own in subtasks]
+
+
 def _by_name(options: SourceOptions) -> FileOptions:
     """For a gold file of its own, whose columns stand elsewhere than the test file's."""
     given = (options.id_column, options.label_column)
@@ -134,12 +155,14 @@ def _ids_for(gold: Expected, columns: list[Column], options: SourceOptions) -> C
 
 
 def _group_column(
-    table: Table, columns: list[Column], named: str | None, required: bool
+    table: Table, columns: list[Column], answers: Column | None, named: str | None, required: bool
 ) -> Column | None:
     keys = {column_key(column.name) for column in columns}
     if named and (required or named.isdecimal() or column_key(named) in keys):
         return columns[table.index(named)]
-    return next((column for column in columns if column_key(column.name) in _GROUP_NAMES), None)
+    titles = group_headings(table) if named != "" else []
+    found = (c for title in titles for c in columns if c.name.strip() == title)
+    return next((column for column in found if column is not answers), None)
 
 
 def _text_columns(

@@ -11,6 +11,7 @@ from deceptbench.cli.options import (
     Encoding,
     Json,
     Meanings,
+    NoGroup,
     pairs,
     print_json,
     relative,
@@ -45,7 +46,7 @@ def add(
     group: Annotated[
         str | None, typer.Option(metavar=_COLUMN, help="What stays in one fold, such as authors.")
     ] = None,
-    no_group: Annotated[bool, typer.Option("--no-group", help="Use no groups.")] = False,
+    no_group: NoGroup = False,
     id: Annotated[str | None, typer.Option(metavar=_COLUMN, help="Your own ids.")] = None,
     split: Annotated[
         str | None, typer.Option(metavar=_COLUMN, help="train, dev and test, or folds' numbers.")
@@ -122,7 +123,7 @@ def _facts(added: "Added") -> dict[str, list[str | None]]:
             rows.append(f"{tally.rows:,} kept")
         elif tally.rows:
             outcome = _COPIES if tally.in_dataset else "left out"
-            why = " (a text or group of the test or dev part)" if fate == "leak" else ""
+            why = " (a copy or a group of the test or dev part)" if fate == "leak" else ""
             examples = "; ".join(tally.examples) + "; ..." * (tally.rows > len(tally.examples))
             rows.append(f"{tally.rows:,} {fate}{why}: {outcome} ({examples})")
     return {

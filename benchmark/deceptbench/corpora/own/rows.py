@@ -10,9 +10,9 @@ from deceptbench.base.escaping import one_line
 from deceptbench.corpora.own.parts import HOLDOUT, part_named
 from deceptbench.corpora.own.sheet import FILE, Sheet
 from deceptbench.corpora.readers.table import (
-    GROUP_NAMES,
     LABEL_NAMES,
     TEXT_NAMES,
+    group_headings,
     present,
     usual_column,
 )
@@ -61,11 +61,11 @@ def choose_columns(sheet: Sheet, given: Columns) -> Columns:
     label = chosen(given.label or usual_column(table, LABEL_NAMES, "label", "--label"), ())
     if text == label:
         raise InputError(f"{table.name}: {quoted(text)} cannot be both --text and --label.")
-    authors = [name + end for name in GROUP_NAMES for end in ("", "_id", " id")]
+    authors = [title for title in group_headings(table) if title not in (text, label)]
     columns = Columns(
         text,
         label,
-        chosen(given.group, [name for name in authors if name != label.casefold()]),
+        chosen(given.group, authors),
         chosen(given.id, [FILE if sheet.files else "id"]),
         chosen(given.split, ["split"]),
         tuple(dict.fromkeys(map(sheet.heading, given.attributes))),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from deceptbench.base.errors import InputError
+from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.item import Item, duplicate_key
 from deceptbench.corpora.own.parts import HOLDOUT
 from deceptbench.corpora.own.rows import Row
@@ -36,7 +37,8 @@ def sift(rows: Sequence[Row], labels: Mapping[str, str], *, drop_duplicates: boo
     if splits == "five-folds" and len({row.part for row in rows} - {None}) > 1:
         notes.append("Only one part of the split has labels, so it is divided into five folds.")
     if splits != "five-folds":
-        for k in _leaks(rows, keys, list(parts), splits):
+        alike = find_copies([rows[k].text for k in keys]).alike()
+        for k in _leaks(rows, dict(zip(keys, alike, strict=True)), list(parts), splits):
             fates[k] = "leak"
             del keys[k]
     for k, fate in _repeats(keys, {k: labels[rows[k].label] for k in keys}).items():
@@ -76,13 +78,16 @@ def _official(rows: Sequence[Row]) -> tuple[Splits, dict[str, str], list[str]]:
 
 
 def _leaks(
-    rows: Sequence[Row], keys: Mapping[int, str], parts: list[str], splits: Splits
+    rows: Sequence[Row], keys: Mapping[int, int], parts: list[str], splits: Splits
 ) -> list[int]:
-    """The rows that share a text or a group with an earlier part. The test part stays whole."""
+    """The rows that share a group or a key with an earlier part. The test part stays whole.
+
+    Keys are equal for duplicates and near-duplicates.
+    """
     members = defaultdict(list)
     for k in keys:
         members[rows[k].part].append(k)
-    texts: set[str] = set()
+    texts: set[int] = set()
     groups: dict[str | None, Row] = {}
     leaks = []
     for part in parts:
@@ -101,8 +106,8 @@ def _leaks(
         if 2 * len(lost) > len(own):
             raise InputError(
                 f"The official split leaks: {len(lost):,} of the {len(own):,} texts in part {part} "
-                f"are in another part too, such as {rows[min(lost)].where}. Check the files, or "
-                "give --no-split for new folds that keep copies together."
+                f"have a copy in another part, such as {rows[min(lost)].where}. Check the files, "
+                "or give --no-split for new folds that keep copies together."
             )
         leaks += sorted(lost)
         texts.update(keys[k] for k in own if k not in lost)

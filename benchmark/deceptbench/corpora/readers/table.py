@@ -16,7 +16,7 @@ from deceptbench.tables.table import Table, column_key
 TABLE_FILE = re.compile(r"\.(csv|tsv|xlsx|parquet|jsonl?)$", re.IGNORECASE)
 TEXT_NAMES = ("text", "body", "review", "essay", "content", "statement", "tweet", "текст")
 LABEL_NAMES = ("label", "class", "gold", "deceptive", "veracity", "метка")
-GROUP_NAMES = ("group", "author", "reviewer", "автор")
+GROUP_NAMES = ("group", "author", "reviewer", "user", "автор")
 _ROWS_TO_RECOGNISE = 200
 
 
@@ -90,7 +90,7 @@ def read_new(card: Card, name: str, data: Path | bytes, options: TableOptions) -
     )
     groups = None
     if grouping := card.protocol.group:
-        names = (grouping, f"{grouping}_id", f"{grouping} id", *GROUP_NAMES)
+        names = (grouping, *group_headings(table, grouping))
         groups = table.column(options.group or usual_column(table, names, grouping, "--group"))
     attributes = {name: table.column(name) for name in card.attributes if present(table, [name])}
     return _items(card, table, texts, labels, groups, attributes)
@@ -138,8 +138,8 @@ def present(table: Table, names: Sequence[str]) -> str | None:
 
 def usual_column(table: Table, names: Sequence[str], what: str, option: str) -> str:
     """The name of a column that is needed, and that the user did not name."""
-    found = [name for name in dict.fromkeys(names) if present(table, [name])]
-    if len(found) == 1 or names[0] in found:
+    found = [name for name in dict.fromkeys(map(str.casefold, names)) if present(table, [name])]
+    if len(found) == 1 or names[0].casefold() in found:
         return found[0]
     listed = one_line(", ".join(table.header or (f"1 to {len(table.columns)}",)))[:300]
     raise InputError(
@@ -159,3 +159,10 @@ def _spelled_as_labels(card: Card, table: Table) -> list[str] | None:
     if len({tuple(spellings.get(cell.strip().casefold()) for cell in c) for c in found}) > 1:
         raise InputError(f"{table.name}: several columns hold labels. Name one with `--label`.")
     return found[0] if found else None
+
+
+def group_headings(table: Table, *first: str) -> list[str]:
+    """The headings that name groups, such as `author` or `userId`, the likeliest first."""
+    keys = [column_key(name) + end for name in (*first, *GROUP_NAMES) for end in ("", "id")]
+    found = [title for key in keys for title in table.header or () if column_key(title) == key]
+    return list(dict.fromkeys(title.strip() for title in found))
