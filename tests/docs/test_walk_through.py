@@ -11,16 +11,11 @@ from deceptbench.base.workspace import Workspace
 from deceptbench.tasks.rules import Rules
 from deceptbench.tracking.connection import connect
 from deceptbench.tracking.destination import Destination
+from docs.pages import steps_of, text_of
 from organising import corpus, kit_run, read_lines, write_csv
 
-PAGE = (Path(__file__).parents[2] / "docs" / "organisers.md").read_text("utf-8")
+PAGE = "docs/organisers.md"
 KIT = Path("tasks/apda/kit")
-
-
-def commands():
-    section = PAGE.split("## Walk-through")[1].split("\n## ")[0]
-    blocks = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).replace("\\\n", "")
-    return [shlex.split(line)[1:] for line in blocks.splitlines()]
 
 
 def fill_inbox():
@@ -31,19 +26,15 @@ def fill_inbox():
         os.utime(path, (0, datetime.fromisoformat(f"2026-{day} 12:00Z").timestamp()))
 
 
-def test_the_walk_through_ends_in_the_final_table(cli, real_mlflow):
+def test_the_walk_through_ends_in_the_final_table(cli, reader):
     write_csv("news-train.csv", corpus("news", range(1000, 1040)))
     write_csv("news-test.csv", corpus("news", range(60)))
     header, *tweets = corpus("twitter", range(240))
     authored = [(*row, f"user{n // 3}") for n, row in enumerate(tweets)]
     write_csv("tweets.csv", [(*header, "author"), *authored])
 
-    assert len(commands()) == 13
-    for command in commands():
-        if "inbox" in command:
-            fill_inbox()
-        done = cli(*command)
-        assert done.status == 0, (command, done.err)
+    reader.before["deceptbench task submit apda inbox"] = fill_inbox
+    reader.follow(steps_of(PAGE))
     assert len(read_lines(KIT / "twitter/test.jsonl")) == 60
 
     table = Path("leaderboards/tasks/apda/overall.md").read_text("utf-8")
@@ -70,5 +61,6 @@ def test_the_walk_through_ends_in_the_final_table(cli, real_mlflow):
 
 
 def test_the_pages_rules_are_valid():
-    rules = Rules.model_validate(tomllib.loads(re.search(r"```toml\n(.*?)```", PAGE, re.S)[1]))
+    shown = re.search(r"```toml\n(.*?)```", text_of(PAGE), re.S)[1]
+    rules = Rules.model_validate(tomllib.loads(shown))
     assert str(rules.periods()[1].end) == "2026-07-01 12:00:00+00:00"

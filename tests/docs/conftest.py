@@ -1,0 +1,103 @@
+"""The reader, and the things that pages and examples assume their reader has."""
+
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from deceptbench.corpora.loading import load
+from deceptbench.tracking.server import free_port, serve
+from docs.reader import Reader
+from labs import Lab
+from organising import write_csv
+
+
+@pytest.fixture
+def reader(cli, request, monkeypatch):
+    """With the real corpora if they are there. Otherwise a page runs until it needs one."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # Each further worker repeats the imports.
+    absent = None
+    try:
+        request.getfixturevalue("mirror")
+    except (pytest.skip.Exception, pytest.fail.Exception) as outcome:
+        absent = outcome
+
+    def need_corpora():
+        if absent:
+            raise absent
+
+    return Reader(cli, need_corpora)
+
+
+@pytest.fixture
+def records():
+    """Ann's, from yesterday."""
+    lab = Lab(Path.cwd())
+    yesterday = (date.today() - date(2026, 1, 1)).days - 1
+    for dataset in ("opspam", "abortion"):
+        for system, wrong in (("majority", 100), ("length", 80), ("svm-unigram", 40)):
+            lab.record(system, wrong, on=dataset, author="Ann", day=yesterday)
+
+
+@pytest.fixture
+def predictions():
+    """For OpSpam: `run.csv` with its `gold.csv`, and `runs/` with a file for each seed and fold."""
+    dataset = Lab(Path.cwd()).dataset("opspam")
+    ids, labels = dataset.manifest.ids, dataset.manifest.labels
+
+    def write(path, rows):
+        write_csv(path, [("id", "prediction"), *((ids[row], labels[row // 2]) for row in rows)])
+
+    write_csv("gold.csv", [("id", "label"), *zip(ids, labels, strict=True)])
+    write("run.csv", range(len(ids)))
+    for seed in range(2):
+        for fold, split in enumerate(dataset.splits, 1):
+            write(f"runs/seed{seed}/fold{fold}.csv", split.test)
+
+
+@pytest.fixture
+def reviews(reader):
+    """The demo corpus as `reviews.csv`, a data frame and a Hugging Face dataset."""
+    from datasets import Dataset, DatasetDict
+
+    sample = load("sample")
+    manifest = sample.dataset.manifest
+    fake = [int(label == "deceptive") for label in manifest.labels]
+    frame = pd.DataFrame({"body": sample.texts, "fake": fake, "author": manifest.groups})
+    frame.to_csv("reviews.csv", index=False)
+
+    statements = frame.set_axis(["statement", "label", "speaker"], axis="columns")
+    tested = statements.speaker.isin(statements.speaker.unique()[:5])
+    parts = {"train": statements[~tested], "test": statements[tested]}
+    dataset_dict = DatasetDict({name: Dataset.from_pandas(rows) for name, rows in parts.items()})
+    reader.names |= {"frame": frame, "dataset_dict": dataset_dict}
+
+
+@pytest.fixture
+def apda(shared, monkeypatch):
+    """As downloaded, in `~/Downloads/apda`."""
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path("Downloads").mkdir()
+    Path("Downloads/apda").symlink_to(shared / "corpora/apda")
+
+
+@pytest.fixture
+def cluster_port(reader):
+    reader.stand_ins["8786"] = str(free_port(0))
+
+
+@pytest.fixture(scope="session")
+def mlflow_url(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    with serve(f"sqlite:///{folder}/mlflow.db", folder, free_port(0)) as running:
+        yield running.url
+
+
+@pytest.fixture
+def mlflow_server(reader, mlflow_url):
+    reader.stand_ins |= dict.fromkeys(
+        ("https://mlflow.example.org", "http://localhost:5000"), mlflow_url
+    )

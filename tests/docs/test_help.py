@@ -1,0 +1,81 @@
+"""The example in each `--help`, run in a workspace of its own."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from deceptbench import new_task, submit_to_task, write_kit
+from deceptbench.api.task_setup import SubtaskFiles
+from deceptbench.tracking.server import free_port
+from docs.examples import EXAMPLES
+from docs.pages import CHECKOUT, NOT_RUN, PAGES, Step, steps_of
+from docs.reader import parse
+from organising import corpus, kit_run, write_csv
+
+# Fixtures. Any other example starts from an empty folder.
+ASSUMED = {
+    "compare": ["records"],
+    "datasets add": ["reviews"],
+    "history": ["records"],
+    "leaderboard": ["records"],
+    "mlflow pull": ["mlflow_server"],
+    "mlflow push": ["records", "mlflow_server"],
+    "mlflow ui": ["ui_port"],
+    "submit": ["predictions"],
+    "systems check": ["own_system"],
+    "task amend": ["task"],
+    "task close": ["task"],
+    "task codabench": ["task"],
+    "task explain": ["task"],
+    "task new": ["task_files"],
+    "task submit": ["task"],
+    "task withdraw": ["task"],
+    "validate": ["task"],
+}
+ELSEWHERE = NOT_RUN | {step.text for page in PAGES for step in steps_of(page)}
+
+
+@pytest.fixture
+def ui_port(reader):
+    reader.stand_ins["5001"] = str(free_port(0))
+
+
+@pytest.fixture
+def own_system():
+    Path("systems").mkdir()
+    shutil.copy(CHECKOUT / "examples/systems/char_logistic.py", "systems/mine.py")
+
+
+@pytest.fixture
+def task_files():
+    return SubtaskFiles(
+        write_csv("train.csv", corpus("news", range(1000, 1040))),
+        write_csv("test.csv", corpus("news", range(60))),
+    )
+
+
+@pytest.fixture
+def task(task_files):
+    """With seven runs filed, and two more at hand."""
+    new_task("apda", {"news": task_files})
+    kit = shutil.copytree(write_kit("apda"), "kit")
+    for errors in range(7):
+        submit_to_task("apda", write_csv("run.csv", kit_run(kit, "news", errors)), team="UPV")
+    write_csv("run1.csv", kit_run(kit, "news", 7))
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_help_shows_an_example_of_its_command(name, cli):
+    example = EXAMPLES[name]
+    assert example.startswith(f"deceptbench {name}")
+    parse(shlex.split(example)[1:])
+    assert "".join(example.split()) in "".join(cli(*name.split(), "--help").out.split())
+
+
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if EXAMPLES[name] not in ELSEWHERE])
+def test_an_example_that_no_page_shows_runs(name, reader, request):
+    for fixture in ASSUMED.get(name, ()):
+        request.getfixturevalue(fixture)
+    reader.follow([Step("command", EXAMPLES[name], f"{name} --help")])
