@@ -293,7 +293,7 @@ def test_adding_over_a_name_loses_nothing(cli):
     [
         (rows(), ["opspam"], "built-in dataset or a suite"),
         (rows(), ["core"], "built-in dataset or a suite"),
-        (rows(), ["../x"], "cannot be a dataset's name"),
+        (rows(), ["../x"], "cannot be a name"),
         (rows(), ["x", "--label", "kind"], "has no column 'kind'"),
         (rows(), ["x", "--text", "label", "--label", "text"], "do not look like labels"),
         (rows(), ["x", "--language", "Spanish"], "a code such as en"),

@@ -29,9 +29,6 @@ _NOT_RUN = {
         "deceptbench reproduce semantic-space",
     ],
     "downloads a gigabyte of models": ["deceptbench run -d abortion -s strong"],
-    "is refused until that day has come": [
-        'deceptbench task submit apda run1.csv --team UPV --received "2027-03-01 17:30"'
-    ],
     "needs Slurm": ["from dask_jobqueue import SLURMCluster"],
     "needs a corpus that we lack": [
         "deceptbench datasets import derev DEREV_2014.csv --text body --label gold --group author "

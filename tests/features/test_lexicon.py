@@ -141,7 +141,7 @@ def test_a_faulty_file_is_refused_with_its_line(content, message, saved):
 def test_a_missing_binary_or_huge_file_is_refused(tmp_path, saved, monkeypatch):
     with pytest.raises(InputError, match="cannot be read"):
         counts("", tmp_path / "absent.dic")
-    with pytest.raises(InputError, match="not readable as text"):
+    with pytest.raises(InputError, match="Save it as text in UTF-8\\."):
         counts("", saved("".join(map(chr, range(256))), "latin-1"))
     monkeypatch.setattr(dic, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="the limit"):

@@ -18,10 +18,11 @@ from deceptbench.corpora.readers.table import TableOptions
 from deceptbench.features.dic import read_dic
 from deceptbench.results.record import parse_record
 from deceptbench.scoring.key import answer_key
+from deceptbench.tasks.form import Form
 from deceptbench.tasks.inbox import Delivery, deliveries
-from deceptbench.tasks.intake import Form, check
-from deceptbench.tasks.kit import phase_terms
-from deceptbench.tasks.rules import read_rules, rules_text
+from deceptbench.tasks.instructions import phase_terms
+from deceptbench.tasks.intake import check
+from deceptbench.tasks.rules_file import read_rules, rules_text
 from fuzz.mutations import documents, files, or_message, tries
 from records import noisy, record_of
 

@@ -115,7 +115,7 @@ def outcome(content):
 def test_both_readers_of_json_lines_agree(content):
     with or_message():
         quick = outcome(content)
-        with mock.patch("deceptbench.tables.records.read_flat_lines", return_value=None):
+        with mock.patch("deceptbench.tables.json_documents.read_flat_lines", return_value=None):
             assert outcome(content) == quick
 
 

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from hypothesis import assume, example, given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from deceptbench.api.systems import select_systems
 from deceptbench.reports.history_filter import period
+from deceptbench.systems.choosing import select_systems
 from deceptbench.tasks.times import read_deadline, read_opening, read_time, read_zone, shown
 from fuzz.mutations import or_message, texts, tries
 
@@ -49,7 +49,7 @@ def test_a_period_does_not_end_before_it_begins(text):
 
 @tries(200)
 @given(texts("svm-bigram(c=10)", "majority, svm-*(c=0.5,c=2)", "mine.py:own(a=true)"))
+@example("mine\0.py:own")
 def test_chosen_systems_have_names_and_revisions(text):
-    assume("\0" not in text)  # No shell can pass it.
     with or_message():
         assert all(system.name and system.revision for system in select_systems(text))

@@ -17,10 +17,10 @@ from pathlib import Path
 import pytest
 
 import deceptbench
-from deceptbench.api.systems import select_systems
 from deceptbench.harness import remote
 from deceptbench.harness.job import Job, execute
 from deceptbench.systems import sources
+from deceptbench.systems.choosing import select_systems
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from deceptbench import Command
-from deceptbench.api.systems import select_systems
 from deceptbench.harness.command import CommandError
 from deceptbench.harness.job import Job, execute
+from deceptbench.systems.choosing import select_systems
 
 TEXTS = ['a "b", c\nd', "$(touch hit); `touch hit` {train}", "ложь"]
 

@@ -19,9 +19,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from deceptbench import InputError, System, list_systems, system
-from deceptbench.api.systems import select_systems
 from deceptbench.harness.job import Failure, Job, execute
 from deceptbench.systems import sources
+from deceptbench.systems.choosing import select_systems
 
 TEXTS, LABELS = ["red red", "red sky", "blue sea", "blue blue"], ["a", "a", "b", "b"]
 CONSTANT = """

@@ -1,7 +1,7 @@
 import pytest
 
-from deceptbench.api.systems import select_systems
 from deceptbench.harness.job import Job, execute
+from deceptbench.systems.choosing import select_systems
 from deceptbench.systems.untrained import Unusable, label_of
 
 LABELS = ("truthful", "deceptive")

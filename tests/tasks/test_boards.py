@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
+from deceptbench.api.task_results import amend_task, close_task, task_boards
 from deceptbench.api.task_runs import submit_to_task, task_status, withdraw_run
 from deceptbench.api.task_setup import new_task, write_kit
-from deceptbench.api.tasks import amend_task, close_task, task_boards
 from deceptbench.base.errors import InputError
 from deceptbench.tasks.preparing import SubtaskFiles
 from organising import corpus, kit_run, label_of, organise, read_lines, scores, write_csv

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from deceptbench.api.task_results import close_task, task_boards
 from deceptbench.api.task_runs import submit_to_task, task_status, withdraw_run
 from deceptbench.api.task_setup import new_task, write_kit
 from deceptbench.api.task_validation import validate
-from deceptbench.api.tasks import close_task, task_boards
 from deceptbench.base.errors import InputError
 from deceptbench.tasks.preparing import SubtaskFiles
 from organising import kit_run, organise, scores, write_csv

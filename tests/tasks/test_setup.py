@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from deceptbench.api.task_results import close_task, explain_team
 from deceptbench.api.task_runs import task_status
 from deceptbench.api.task_setup import SourceOptions, new_task, write_kit
 from deceptbench.api.task_validation import validate
-from deceptbench.api.tasks import close_task, explain_team
 from deceptbench.base.errors import InputError
 from deceptbench.base.workspace import Workspace
 from deceptbench.tasks.kit import kit_files

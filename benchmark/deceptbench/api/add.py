@@ -8,7 +8,9 @@ from typing import Any
 
 from deceptbench.api.corpus_labels import RARE, CorpusLabels, corpus_labels
 from deceptbench.api.datasets import DatasetInfo, describe_dataset
+from deceptbench.base.choices import Metric
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import several
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog
@@ -17,7 +19,7 @@ from deceptbench.corpora.freezing import freeze, with_ids
 from deceptbench.corpora.item import canonical
 from deceptbench.corpora.own import saving
 from deceptbench.corpora.own.describing import UNKNOWN_LANGUAGE, About, new_card
-from deceptbench.corpora.own.ledger import Tally, ledger_text, tallies
+from deceptbench.corpora.own.ledger import Tally, ledger_path, ledger_text, tallies
 from deceptbench.corpora.own.recognising import recipe
 from deceptbench.corpora.own.rows import Columns, read_rows
 from deceptbench.corpora.own.sheet import Sheet
@@ -25,7 +27,6 @@ from deceptbench.corpora.own.sifting import Fate, Sifted, sift
 from deceptbench.corpora.own.sources import Source, read_sheets
 from deceptbench.corpora.readers.table import TableOptions
 from deceptbench.corpora.texts import save_texts
-from deceptbench.scoring.metrics import Metric
 from deceptbench.tables.table import listed
 
 
@@ -93,13 +94,13 @@ def add_dataset(
         audit: look for leaks and shortcuts, and write what is found into the card.
         new_version: if `name` has other data, make this its next version. The earlier one is kept.
     """
-    place, name = Workspace.at(workspace), name.strip().lower()
-    saving.check_name(Catalog(place), name)
+    place = Workspace.at(workspace)
+    name = saving.free_name(Catalog(place), name)
     about = About(language, metric, title, description, terms, citation)
     sheets = read_sheets(source, TableOptions(text, label, group, {}, encoding, delimiter), config)
     if not sheets:
         raise InputError(f"There are no texts to add as {name}. Name a table or a folder.")
-    attributes = (attributes,) if isinstance(attributes, str) else tuple(attributes)
+    attributes = tuple(several(attributes))
     rows, columns = read_rows(sheets, Columns(text, label, group, id, split, attributes))
     mapping = {str(value): str(meant) for value, meant in (meanings or {}).items()}
     labels = corpus_labels(Counter(row.label for row in rows), mapping)
@@ -109,7 +110,7 @@ def add_dataset(
     unchanged = _store(place, card, about, sifted, audit=audit, new_version=new_version)
     info, folder = describe_dataset(name, workspace=place.root), place.datasets / name
     notes = _notes(info.card, sheets, labels, sifted, columns)
-    ledger = saving.ledger_path(folder, info.card)
+    ledger = ledger_path(folder, info.card)
     return Added(info, unchanged, columns, tallies(sifted), notes, folder / "card.toml", ledger)
 
 

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from deceptbench.api.datasets import load_corpora
-from deceptbench.api.systems import Systems, select_systems
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
-from deceptbench.studies.audit.ledger import kept_upstream
-from deceptbench.studies.audit.report import Audit, audit_corpus
+from deceptbench.corpora.dataset import Corpus
+from deceptbench.corpora.own.ledger import ledger_path, read_ledger
+from deceptbench.studies.audit.report import Audit, Upstream, audit_corpus
 from deceptbench.studies.audit.shuffles import system_checks
 from deceptbench.studies.trials import Lab
+from deceptbench.systems.choosing import Systems, select_systems
 
 
 def audit(
@@ -32,6 +33,16 @@ def audit(
         notice(f"Not audited: {reason}")
     audits = []
     for corpus in corpora:
-        found = audit_corpus(corpus, kept_upstream(lab.workspace, corpus))
+        found = audit_corpus(corpus, _upstream(lab.workspace, corpus))
         audits.append(replace(found, checks=(*found.checks, *system_checks(lab, corpus, chosen))))
     return audits
+
+
+def _upstream(workspace: Workspace, corpus: Corpus) -> Upstream | None:
+    """The user's own ids and order of rows, if `datasets add` left its account in the workspace."""
+    card, manifest = corpus.dataset.card, corpus.dataset.manifest
+    path = ledger_path(workspace.datasets / card.name, card)
+    if not path.is_file():
+        return None
+    numbers, ids = zip(*read_ledger(path, manifest.ids), strict=True)
+    return Upstream(corpus.texts, manifest.labels, ids if any(ids) else None, numbers)

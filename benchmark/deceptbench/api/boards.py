@@ -28,7 +28,7 @@ def leaderboard(
     if task is not None:
         if datasets:
             raise InputError("A task has its own boards. Name datasets or a task, not both.")
-        from deceptbench.api.tasks import task_boards
+        from deceptbench.api.task_results import task_boards
 
         return task_boards(task, workspace=workspace)
     place = Workspace.at(workspace)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from deceptbench.base.memo import ANSWERS
 from deceptbench.base.workspace import PathLike, Workspace
-from deceptbench.harness.cache import ANSWERS, Entry, cache_folder, entries, limit, remove
+from deceptbench.harness.cache import Entry, cache_folder, entries, limit, remove
 
 
 @dataclass(frozen=True)

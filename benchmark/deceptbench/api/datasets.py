@@ -1,12 +1,12 @@
 """Listing, describing and obtaining datasets."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from deceptbench.base.errors import InputError, UnavailableError
+from deceptbench.base.names import comma_separated, several
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
@@ -97,7 +97,7 @@ def import_dataset(
     if was_added(card) and (dataset := catalog.find(card.name)):
         import_added(dataset, path, options)
     else:
-        paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+        paths = several(path)
         if len(paths) != 1:
             raise InputError(f"{card.name} is imported from one archive, folder or table.")
         import_corpus(catalog, card, typed_path(paths[0]), options)
@@ -108,8 +108,8 @@ def load_corpora(
     catalog: Catalog, patterns: str | Iterable[str]
 ) -> tuple[list[Corpus], dict[str, str]]:
     """The corpora that can be had, and why the others cannot. A named one must be had."""
-    patterns = [patterns] if isinstance(patterns, str) else list(patterns)
-    named = {name.strip().lower() for pattern in patterns for name in pattern.split(",")}
+    patterns = comma_separated(patterns)
+    named = set(map(str.lower, patterns))
     loader = Loader(catalog)
     corpora, unavailable = [], {}
     for card in catalog.select(patterns):

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.choices import ExportFormat
+from deceptbench.base.errors import InputError, check_choice
 from deceptbench.base.files import self_ignoring, write_atomic
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
-from deceptbench.corpora.export.formats import WRITERS, Format
+from deceptbench.corpora.export.formats import WRITERS
 from deceptbench.corpora.export.parts import parts
 from deceptbench.corpora.export.readme import readme
 from deceptbench.corpora.loading import load
@@ -31,7 +32,7 @@ def export_dataset(
     name: str,
     out: PathLike | None = None,
     *,
-    format: Format = "jsonl",
+    format: ExportFormat = "jsonl",
     dev: bool = True,
     workspace: PathLike | None = None,
 ) -> Exported:
@@ -40,8 +41,7 @@ def export_dataset(
     `out` defaults to `exports/NAME-FORMAT` in the workspace, which git ignores. No file there is
     ever replaced by other content. Without `dev`, train is all that the harness trains on.
     """
-    if format not in WRITERS:
-        raise InputError(f"There is no format {format!r}. Choose among {', '.join(WRITERS)}.")
+    check_choice("format", format, WRITERS)
     place = Workspace.at(workspace)
     corpus = load(name, place)
     dataset, (suffix, writer) = corpus.dataset, WRITERS[format]

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import several
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
@@ -81,8 +82,8 @@ def history(
     store = RecordStore(Workspace.at(workspace))
     found = recorded_datasets(store.workspace, datasets)
     whole = History([(dataset.card, history_of(dataset, store)) for dataset in found])
-    chosen_systems = by_system(whole.revisions, [systems] if isinstance(systems, str) else systems)
-    chosen_authors = by_author(whole.revisions, [authors] if isinstance(authors, str) else authors)
+    chosen_systems = by_system(whole.revisions, several(systems))
+    chosen_authors = by_author(whole.revisions, several(authors))
 
     def wanted(revision: Revision) -> bool:
         return (

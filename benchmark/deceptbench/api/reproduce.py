@@ -1,14 +1,13 @@
 """Reproducing a paper's tables and figures."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from deceptbench.base.errors import InputError, UnavailableError, unknown_name
-from deceptbench.base.escaping import file_name
-from deceptbench.base.hashing import digest
+from deceptbench.base.escaping import distinct_file_name
+from deceptbench.base.names import several
 from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace, mirror
@@ -52,11 +51,11 @@ def reproduce(
     if not 0 <= shuffles <= MAX_SHUFFLES:
         raise InputError(f"`shuffles` must be from 0 to {MAX_SHUFFLES:,}, and is {shuffles}.")
     lab, catalog = Lab(place, jobs), Catalog(place)
-    parts = chosen.select([tables] if isinstance(tables, str) else tables)
+    parts = chosen.select(tables)
     names = _dataset_names(catalog, datasets)
     folder = place.root / "reproductions" / chosen.name
     if parts or names:
-        folder /= _folder_name("_".join([*parts, *names]))
+        folder /= distinct_file_name("_".join([*parts, *names]))
     parts, names = parts or list(chosen.parts), names or list(chosen.datasets)
     dictionary, unlabelled = _dictionary(chosen, liwc), _test_files(catalog, parts, test_files)
     corpora, lacking = _load(catalog, names)
@@ -87,12 +86,6 @@ def _paper(name: str) -> Paper:
     if name.strip().lower() not in PAPERS:
         raise unknown_name("paper", name, PAPERS, "deceptbench reproduce --help")
     return PAPERS[name.strip().lower()]
-
-
-def _folder_name(choice: str) -> str:
-    """A long choice is cut short, and must still not share its folder with another."""
-    stem = file_name(choice)
-    return stem if stem == choice else f"{stem}-{digest(choice, 6)}"
 
 
 def _dataset_names(catalog: Catalog, patterns: str | Iterable[str]) -> list[str]:
@@ -132,8 +125,7 @@ def _dictionary(paper: Paper, liwc: PathLike | None) -> Path | None:
 def _test_files(
     catalog: Catalog, parts: Sequence[str], given: PathLike | Iterable[PathLike]
 ) -> dict[str, Unlabelled]:
-    listed = [given] if isinstance(given, str | os.PathLike) else given
-    paths = [typed_path(path) for path in listed]
+    paths = [typed_path(path) for path in several(given)]
     if "runs" not in parts:
         if paths:
             raise InputError("`--test-files` is for the table `runs` of apda-ngrams and apda-svm.")

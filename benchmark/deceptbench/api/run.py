@@ -12,8 +12,7 @@ import numpy as np
 
 from deceptbench.api.boards import refresh
 from deceptbench.api.datasets import load_corpora
-from deceptbench.api.systems import Systems, select_systems
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, check_positive
 from deceptbench.base.escaping import file_name
 from deceptbench.base.files import write_atomic
 from deceptbench.base.progress import notice
@@ -27,6 +26,7 @@ from deceptbench.results.filing import Filed, file_record
 from deceptbench.results.store import RecordStore
 from deceptbench.scoring.key import answer_key
 from deceptbench.scoring.result import Result, assess
+from deceptbench.systems.choosing import Systems, select_systems
 from deceptbench.systems.parameters import Parameter
 from deceptbench.tracking.contents import record_contents
 from deceptbench.tracking.destination import Destination
@@ -106,9 +106,7 @@ def run(
     seconds for one split, and `force` ignores the caches. `scheduler` is the address of a Dask
     scheduler, whose workers then do the work.
     """
-    for option, value in {"seeds": seeds, "jobs": jobs, "timeout": timeout}.items():
-        if value is not None and not value > 0:
-            raise InputError(f"`{option}` must be above 0, and is {value}.")
+    check_positive(seeds=seeds, jobs=jobs, timeout=timeout)
     if jobs is not None and scheduler is not None:
         raise InputError("With a scheduler, its workers' threads decide `jobs`. Leave that out.")
     place = Workspace.at(workspace)

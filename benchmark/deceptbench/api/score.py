@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from deceptbench.base.choices import Invalid
 from deceptbench.base.errors import InputError
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
@@ -19,7 +20,7 @@ from deceptbench.scoring.key import AnswerKey, answer_key
 from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.reading import Reading
 from deceptbench.scoring.result import Result, assess
-from deceptbench.scoring.runs import Invalid, RunOptions, read_run, refuse_copy_of_gold
+from deceptbench.scoring.runs import RunOptions, read_run, refuse_copy_of_gold
 
 if TYPE_CHECKING:
     from deceptbench.corpora.catalog import Catalog
@@ -57,7 +58,7 @@ def score(
     *,
     dataset: str | None = None,
     invalid: Invalid = "refuse",
-    mapping: Mapping[str, str] | None = None,
+    mapping: Mapping[Any, str] | None = None,
     by_position: bool = False,
     labels: Sequence[str] | None = None,
     score_column: str | None = None,
@@ -77,8 +78,6 @@ def score(
         positive: the label that a high score stands for.
         predictions_file, gold_file: columns, separator and encoding, where a file is ambiguous.
     """
-    if invalid not in ("refuse", "wrong"):
-        raise InputError(f"invalid must be 'refuse' or 'wrong', not {invalid!r}.")
     if gold is not None and dataset is None:
         target = _from_gold(gold, gold_file, labels)
     elif dataset is not None and gold is None:
@@ -90,7 +89,7 @@ def score(
 
     options = RunOptions(
         **vars(predictions_file or FileOptions()),
-        mapping={str(spelling): str(label) for spelling, label in (mapping or {}).items()},
+        mapping=mapping or {},
         invalid=invalid,
         by_position=by_position,
         score_column=score_column,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from deceptbench.api.datasets import load_corpora
-from deceptbench.api.systems import Systems, select_systems
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import file_name
 from deceptbench.base.hashing import fingerprint
@@ -19,6 +18,7 @@ from deceptbench.studies.points import demo_notes
 from deceptbench.studies.sweep import sweep_points, sweep_study
 from deceptbench.studies.transfer import transfer_points, transfer_study
 from deceptbench.studies.trials import Lab
+from deceptbench.systems.choosing import Systems, select_systems
 from deceptbench.systems.system import Parameter, System
 
 Datasets = str | Iterable[str]

@@ -8,16 +8,18 @@ from typing import Any
 from deceptbench.api.boards import refresh
 from deceptbench.api.run import RunResult, run_result
 from deceptbench.api.score import Labelled, source_of, tested_ids
+from deceptbench.base.choices import Invalid
 from deceptbench.base.errors import InputError
+from deceptbench.base.escaping import visible
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.reports.board import Board
 from deceptbench.results.prediction_files import by_seed, files_in, read_seed
 from deceptbench.results.store import RecordStore
-from deceptbench.results.submitting import DESCRIPTION, Submission, file_submission, row_name
+from deceptbench.results.submitting import DESCRIPTION, Submission, file_submission
 from deceptbench.scoring.columns import FileOptions
 from deceptbench.scoring.reading import Reading
-from deceptbench.scoring.runs import Invalid, RunOptions
+from deceptbench.scoring.runs import RunOptions
 from deceptbench.systems.registry import registered
 from deceptbench.tracking.contents import record_contents
 from deceptbench.tracking.destination import Destination
@@ -73,8 +75,8 @@ def submit(
         supersede: replace a different submission of this name, with all its seeds.
         invalid, mapping, by_position, predictions_file: as for `score`.
     """
-    if invalid not in ("refuse", "wrong") or (seed is not None and seed < 0):
-        raise InputError("`invalid` must be 'refuse' or 'wrong', and `seed` at least 0.")
+    if seed is not None and seed < 0:
+        raise InputError(f"`seed` must be at least 0, and is {seed}.")
     place = Workspace.at(workspace)
     catalog, store = Catalog(place), RecordStore(place)
     target = catalog.dataset(dataset)
@@ -84,7 +86,7 @@ def submit(
         raise InputError("There are no predictions to submit. Name their files.")
     options = RunOptions(
         **vars(predictions_file or FileOptions()),
-        mapping={str(spelling): str(label) for spelling, label in (mapping or {}).items()},
+        mapping=mapping or {},
         invalid=invalid,
         by_position=by_position,
     )
@@ -94,7 +96,7 @@ def submit(
 
     said = {"model": model, "prompt": prompt, "extra_data": extra_data, DESCRIPTION: description}
     submission = Submission(
-        row_name(name),
+        visible(name),
         {field: value.strip() for field, value in said.items() if value is not None},
         {own: codes for own, (codes, _) in read.items()},
     )

@@ -7,11 +7,11 @@ from deceptbench.base.errors import InputError
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.tasks.filing import file_all, file_delivery
+from deceptbench.tasks.form import FORM_FILE
 from deceptbench.tasks.inbox import LOG, Delivery, deliveries
-from deceptbench.tasks.intake import FORM_FILE, file_bytes
+from deceptbench.tasks.intake import file_bytes
 from deceptbench.tasks.ledger import Withdrawn
-from deceptbench.tasks.mirroring import log_boards
-from deceptbench.tasks.pages import publish
+from deceptbench.tasks.pages import announce
 from deceptbench.tasks.parts import check_parts, shown_side
 from deceptbench.tasks.receipts import Receipt, receipts
 from deceptbench.tasks.rules import Rules
@@ -69,8 +69,7 @@ def submit_to_task(
         else:
             delivery = Delivery(source, team, time or arrived, run, subtask)
             task, numbers = file_delivery(task, delivery, file_bytes(source))
-        boards = publish(task)
-        log_boards(task, boards)
+        announce(task)
     verdicts = {verdict.number: verdict for verdict in task.verdicts}
     issued = receipts(task, [verdicts[number] for number in numbers], shown_side(task))
     return SubmissionReport(issued, refused, passed_over)
@@ -88,8 +87,7 @@ def withdraw_run(
             raise InputError(f"{task.name} has no run {number}. `task status` lists the runs.")
         if verdict.state != "withdrawn":
             task = task.record(Withdrawn(run=verdict.repeats or number, reason=reason))
-        boards = publish(task)
-        log_boards(task, boards)
+        announce(task)
     return receipts(task, [v for v in task.verdicts if v.number == number], shown_side(task))[0]
 
 

@@ -1,22 +1,23 @@
 """Setting a shared task up: its folder, its kit and its Codabench bundle."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from deceptbench.base.choices import Counted, Metric, Missing
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import self_ignoring, write_atomic
+from deceptbench.base.names import checked_name
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.scoring.labels import LabelSet
-from deceptbench.scoring.metrics import Metric
 from deceptbench.tables.table import quoted
 from deceptbench.tasks.codabench import write_bundle
 from deceptbench.tasks.kit import kit_files
 from deceptbench.tasks.packing import write_zip
 from deceptbench.tasks.preparing import Preparation, SubtaskFiles, SubtaskReport, prepare
-from deceptbench.tasks.rules import Counted, Missing, checked_rules
+from deceptbench.tasks.rules import checked_rules
 from deceptbench.tasks.sources import SourceOptions
 from deceptbench.tasks.task import TaskFolder, load_task
 
@@ -44,7 +45,7 @@ def new_task(
     test_share: float = 0.2,
     keep_ids: bool = False,
     labels: Sequence[str] | None = None,
-    mapping: Mapping[str, str] | None = None,
+    mapping: Mapping[Any, str] | None = None,
     files: SourceOptions | None = None,
     workspace: PathLike | None = None,
 ) -> NewTask:
@@ -57,7 +58,7 @@ def new_task(
         mapping: what the files' values mean, such as {"0": "truthful", "1": "deceptive"}.
         files: columns, separator and encoding, where the files are ambiguous.
     """
-    folder = TaskFolder(Workspace.at(workspace), _checked_name(name))
+    folder = TaskFolder(Workspace.at(workspace), checked_name(name))
     mapping = mapping or {}
     names = labels or sorted(set(mapping.values()))
     stated = LabelSet(tuple(n.strip() for n in names)).mapped(mapping) if names else None
@@ -69,7 +70,7 @@ def new_task(
         "counted": counted,
         "missing_subtask": missing_subtask,
         "public_share": public_share,
-        "subtasks": [{"name": _checked_name(own), "aliases": aliases} for own in subtasks],
+        "subtasks": [{"name": checked_name(own), "aliases": aliases} for own in subtasks],
         "phases": [{"name": "evaluation", "deadline": deadline, "max_runs": max_runs}],
     }
     rules = checked_rules(fields, "the task's options")
@@ -109,9 +110,3 @@ def write_codabench(
     with folder.locked():
         task = load_task(folder)
     return write_bundle(task, typed_path(libraries) if libraries else None)
-
-
-def _checked_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", key := name.strip().lower()):
-        raise InputError(f"{quoted(name)} cannot be a name. Use up to 64 of a-z, 0-9, - and _.")
-    return key

@@ -6,7 +6,8 @@ from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike
 from deceptbench.scoring.metrics import INVALID
 from deceptbench.scoring.reading import Reading
-from deceptbench.tasks.intake import check, file_bytes, read_kit
+from deceptbench.tasks.form import read_kit
+from deceptbench.tasks.intake import check, file_bytes
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 """Users' text, made safe for the places where we write it."""
 
 import re
+import unicodedata
+
+from deceptbench.base.hashing import digest
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#$]")
@@ -47,3 +50,15 @@ def spreadsheet(text: str) -> str:
 def file_name(text: str) -> str:
     """A readable part of a file name. Different texts may give the same one."""
     return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:60] or "unnamed"
+
+
+def distinct_file_name(text: str) -> str:
+    """`file_name`, with a digest where different texts could otherwise get the same one."""
+    stem = file_name(text)
+    return stem if stem == text.replace(".", "-") else f"{stem}-{digest(text, 6)}"
+
+
+def visible(text: str) -> str:
+    """A name without what cannot be seen, and with one form of each letter and gap."""
+    seen = (c for c in one_line(text) if unicodedata.category(c) not in ("Cf", "Cs"))
+    return " ".join(unicodedata.normalize("NFKC", "".join(seen)).split())

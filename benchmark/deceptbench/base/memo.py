@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 Arrays = Mapping[str, "NDArray[Any]"]
 
 FORMAT = 1
+ANSWERS = "answers"
+"""The step whose entries may have been paid for. It is outside the cache's bound."""
+
 # So many texts are stored at a time: an interrupted parse of a large corpus loses no more.
 _BATCH = 1000
 

@@ -1,9 +1,36 @@
-"""Choosing datasets and systems by name, glob or suite."""
+"""Names: which are allowed, their order, and choosing by name, glob or suite."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 
 from deceptbench.base.errors import InputError, unknown_name
+
+NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
+"""Of a dataset, suite, task or subtask. It is safe in a path and in a link."""
+
+
+def checked_name(name: str, remedy: str = "") -> str:
+    if not re.fullmatch(NAME, key := name.strip().lower()):
+        raise InputError(
+            f"{name[:80]!r} cannot be a name. Use up to 64 of a-z, 0-9, `-` and `_`.{remedy}"
+        )
+    return key
+
+
+def natural(name: str) -> str:
+    """A sorting key under which run2 comes before run10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(30), name.casefold())
+
+
+def several(given: object) -> list[Any]:
+    """For an argument that takes one name, path or number, or many."""
+    return [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def comma_separated(given: str | Iterable[str]) -> list[str]:
+    return [part.strip() for each in several(given) for part in each.split(",")]
 
 
 def expand(
@@ -14,12 +41,11 @@ def expand(
 ) -> list[str]:
     """The names that `patterns` stand for, once each, in the order asked."""
     chosen: list[str] = []
-    for given in [patterns] if isinstance(patterns, str) else patterns:
-        for pattern in (part.strip().lower() for part in given.split(",")):
-            if len(pattern) > 200:  # Translating a glob takes quadratic time.
-                raise InputError(f"A {kind}'s name or glob may have 200 characters. Shorten it.")
-            found = suites.get(pattern) or [n for n in names if fnmatchcase(n.lower(), pattern)]
-            if not found:
-                raise unknown_name(kind, pattern, [*names, *suites], f"deceptbench {kind}s list")
-            chosen.extend(found)
+    for pattern in map(str.lower, comma_separated(patterns)):
+        if len(pattern) > 200:  # Translating a glob takes quadratic time.
+            raise InputError(f"A {kind}'s name or glob may have 200 characters. Shorten it.")
+        found = suites.get(pattern) or [n for n in names if fnmatchcase(n.lower(), pattern)]
+        if not found:
+            raise unknown_name(kind, pattern, [*names, *suites], f"deceptbench {kind}s list")
+        chosen.extend(found)
     return list(dict.fromkeys(chosen))

@@ -5,14 +5,13 @@ from typing import Annotated
 import typer
 
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Jobs, Json, print_json, workspace
+from deceptbench.cli.options import Datasets, Jobs, Json, workspace
+from deceptbench.cli.output import print_json
 
 
 def audit(
     context: typer.Context,
-    dataset: Annotated[
-        list[str], typer.Option("--dataset", "-d", help="A name, glob or suite; repeatable.")
-    ],
+    dataset: Datasets,
     system: Annotated[
         list[str] | None,
         typer.Option("--system", "-s", help="Also train these on shuffled labels; repeatable."),

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from deceptbench.cli.options import Json, print_json, relative, workspace
+from deceptbench.cli.options import Json, workspace
+from deceptbench.cli.output import print_json, relative
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,7 +20,8 @@ def show(context: typer.Context, json: Json = False) -> None:
     Example: deceptbench cache show
     """
     from deceptbench.api.cache import cache_usage
-    from deceptbench.harness.cache import ANSWERS, LIMIT_VARIABLE
+    from deceptbench.base.memo import ANSWERS
+    from deceptbench.harness.cache import LIMIT_VARIABLE
 
     usage = cache_usage(workspace=workspace(context))
     if json:
@@ -47,7 +49,7 @@ def clear(
     Example: deceptbench cache clear
     """
     from deceptbench.api.cache import cache_usage, clear_cache
-    from deceptbench.harness.cache import ANSWERS
+    from deceptbench.base.memo import ANSWERS
 
     freed = clear_cache(answers=answers, workspace=workspace(context))
     if json:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from deceptbench.cli.options import Json, Reference, print_json, workspace
+from deceptbench.cli.options import Json, Reference, workspace
+from deceptbench.cli.output import print_json
 
 
 def compare(

@@ -8,15 +8,13 @@ import typer
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Json, print_json, workspace
+from deceptbench.cli.options import Boards, Json, workspace
+from deceptbench.cli.output import print_json
 
 
 def history(
     context: typer.Context,
-    datasets: Annotated[
-        list[str] | None,
-        typer.Argument(help="Names, globs or suites. Default: all that have records."),
-    ] = None,
+    datasets: Boards = None,
     dataset: Annotated[
         list[str] | None, typer.Option("--dataset", "-d", help="The same, as an option.")
     ] = None,

@@ -1,34 +1,26 @@
 """`deceptbench leaderboard`."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Json, Reference, print_json, relative, workspace
+from deceptbench.cli.options import Boards, Json, Reference, workspace
+from deceptbench.cli.output import print_json, relative
 
 if TYPE_CHECKING:
     from deceptbench.reports.report import Report
 
 
-class Format(StrEnum):
-    table = "table"
-    markdown = "markdown"
-    html = "html"
-    latex = "latex"
-    csv = "csv"
+Format = Literal["table", "markdown", "html", "latex", "csv"]
 
 
 def leaderboard(
     context: typer.Context,
-    datasets: Annotated[
-        list[str] | None,
-        typer.Argument(help="Names, globs or suites. Default: all that have records."),
-    ] = None,
+    datasets: Boards = None,
     task: Annotated[
         str | None, typer.Option(metavar="NAME", help="A shared task's boards instead.")
     ] = None,
@@ -45,7 +37,7 @@ def leaderboard(
     ] = None,
     format: Annotated[
         Format, typer.Option(case_sensitive=False, help="html writes a site; the rest print.")
-    ] = Format.table,
+    ] = "table",
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For the site. Default: site/.")
     ] = None,
@@ -70,14 +62,14 @@ def leaderboard(
     _at_most_one({"--task": task, "--overall": overall, "--by": by})
     _at_most_one({"--reference": reference, "--task": task})
     _at_most_one({"--reference": reference, "--write": write})
-    if (out or texts) and format != Format.html:
+    if (out or texts) and format != "html":
         raise InputError("--out and --texts are for the site. Add --format html.")
     if check:
         _check(api.stale_leaderboards(workspace=folder), json)
     if write:
         api.write_leaderboards(workspace=folder)
 
-    if format == Format.html:
+    if format == "html":
         from deceptbench.api.site import write_site
 
         out = out or (workspace(context) or Path()) / "site"
@@ -127,11 +119,11 @@ def _show(reports: Sequence["Report"], format: Format, json: bool) -> None:
         print_json({"results": [result for document in documents for result in document]})
     elif not reports:
         return
-    elif format == Format.csv:
+    elif format == "csv":
         print(csv_text([row for report in reports for row in report.flat_rows()]), end="")
-    elif format == Format.latex:
+    elif format == "latex":
         print("\n".join(report.to_latex() for report in reports), end="")
-    elif format == Format.markdown:
+    elif format == "markdown":
         print("\n".join(report.to_markdown() for report in reports), end="")
     else:
         print("\n\n\n".join(map(str, reports)))

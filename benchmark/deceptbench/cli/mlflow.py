@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Json, print_json, workspace
+from deceptbench.cli.options import Json, workspace
+from deceptbench.cli.output import print_json
 
 if TYPE_CHECKING:
     from deceptbench.tracking.transfers import Pulled

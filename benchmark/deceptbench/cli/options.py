@@ -1,15 +1,15 @@
-"""Options and output that several commands share."""
+"""Options that several commands share."""
 
-import json
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, cast
 
 import typer
 
 from deceptbench.api.reference import reference_workspace
+from deceptbench.base.choices import Invalid
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import comma_separated
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Jobs = Annotated[
@@ -23,14 +23,20 @@ Meanings = Annotated[
 ]
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="Its name, or number from 1.")]
 NoGroup = Annotated[bool, typer.Option("--no-group", help="Use no column as groups.")]
+Unusable = Annotated[Invalid, typer.Option(help="What to do with predictions that are no label.")]
+Parameters = Annotated[
+    list[str] | None,
+    typer.Option("--set", "-p", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
+]
+Boards = Annotated[
+    list[str] | None, typer.Argument(help="Names, globs or suites. Default: all that have records.")
+]
+Datasets = Annotated[
+    list[str], typer.Option("--dataset", "-d", help="A name, glob or suite; repeatable.")
+]
 Reference = Annotated[
     bool, typer.Option("--reference", help="Use the results that come with deceptbench.")
 ]
-
-
-class Invalid(StrEnum):
-    refuse = "refuse"
-    wrong = "wrong"
 
 
 def workspace(context: typer.Context, *, reference: bool = False) -> Path | None:
@@ -41,18 +47,9 @@ def workspace(context: typer.Context, *, reference: bool = False) -> Path | None
 def pairs(given: Iterable[str] | None, option: str) -> dict[str, str]:
     """`a=b` values of a repeatable option, which may also be joined by commas."""
     found = {}
-    for pair in (part for each in given or () for part in each.split(",")):
+    for pair in comma_separated(given or ()):
         name, equals, value = pair.rpartition("=")
         if not equals:
             raise InputError(f"{option} takes NAME=VALUE, and {pair!r} has no `=`.")
         found[name.strip()] = value.strip()
     return found
-
-
-def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, default=str, allow_nan=False))
-
-
-def relative(path: Path) -> Path:
-    """A path as short as it can be typed from here."""
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from deceptbench.base.progress import notice
 from deceptbench.cli.options import Jobs, Json, workspace
+from deceptbench.cli.output import resumable
 from deceptbench.cli.study import show_study
 
 
@@ -53,7 +53,7 @@ def reproduce(
     """
     from deceptbench.api.reproduce import reproduce
 
-    try:
+    with resumable():
         study = reproduce(
             paper,
             tables=table or (),
@@ -64,7 +64,4 @@ def reproduce(
             jobs=jobs,
             workspace=workspace(context),
         )
-    except KeyboardInterrupt:
-        notice("\nInterrupted. Finished fits are kept, and the next run goes on from them.")
-        raise typer.Exit(130) from None
     show_study(study, json)

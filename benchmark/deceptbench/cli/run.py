@@ -8,8 +8,8 @@ import typer
 
 from deceptbench.base.garbage import collect_rarely
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
-from deceptbench.cli.systems import Parameters
+from deceptbench.cli.options import Jobs, Json, Parameters, workspace
+from deceptbench.cli.output import print_json, relative, resumable
 
 if TYPE_CHECKING:
     from deceptbench.api.run import RunReport
@@ -52,7 +52,7 @@ def run(
     from deceptbench.api.run import run
     from deceptbench.systems.variation import assignments
 
-    try:
+    with resumable():
         report = run(
             system or "core",
             dataset or "core",
@@ -65,9 +65,6 @@ def run(
             supersede=supersede,
             workspace=workspace(context),
         )
-    except KeyboardInterrupt:
-        notice("\nInterrupted. Finished folds are kept, and the next run goes on from them.")
-        raise typer.Exit(130) from None
     if json:
         print_json(report.to_json())
     else:

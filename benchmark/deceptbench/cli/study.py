@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import comma_separated
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Jobs, Json, print_json, relative, workspace
+from deceptbench.cli.options import Datasets, Jobs, Json, workspace
+from deceptbench.cli.output import print_json, relative
 
 if TYPE_CHECKING:
     from deceptbench.studies.output import Study
@@ -16,9 +18,6 @@ app = typer.Typer(
     help="Tables and plots that are never ranked.\n\nExample: deceptbench study curve -d opspam",
 )
 
-Datasets = Annotated[
-    list[str], typer.Option("--dataset", "-d", help="A name, glob or suite; repeatable.")
-]
 Systems = Annotated[
     list[str],
     typer.Option("--system", "-s", help="A name, glob, suite or file.py:name; repeatable."),
@@ -45,7 +44,7 @@ def curve(
     """
     from deceptbench.api.studies import study_curve
 
-    shares = [_fraction(part) for part in _parts([fractions])]
+    shares = [_fraction(part) for part in filter(None, comma_separated(fractions))]
     folder = workspace(context)
     show_study(
         study_curve(system, dataset, fractions=shares, draws=draws, jobs=jobs, workspace=folder),
@@ -70,7 +69,7 @@ def sweep(
     """
     from deceptbench.api.studies import study_sweep
 
-    tried, folder = _parts(values), workspace(context)
+    tried, folder = [*filter(None, comma_separated(values))], workspace(context)
     show_study(
         study_sweep(system, dataset, parameter, tried, seeds=seeds, jobs=jobs, workspace=folder),
         json,
@@ -109,10 +108,6 @@ def transfer(
     from deceptbench.api.studies import study_transfer
 
     show_study(study_transfer(system, dataset, jobs=jobs, workspace=workspace(context)), json)
-
-
-def _parts(given: list[str]) -> list[str]:
-    return [part.strip() for each in given for part in each.split(",") if part.strip()]
 
 
 def _fraction(text: str) -> float:

@@ -13,14 +13,13 @@ from deceptbench.cli.options import (
     Column,
     Delimiter,
     Encoding,
-    Invalid,
     Json,
     Meanings,
+    Unusable,
     pairs,
-    print_json,
-    relative,
     workspace,
 )
+from deceptbench.cli.output import print_json, relative
 
 if TYPE_CHECKING:
     from deceptbench.api.submit import Submitted
@@ -45,9 +44,7 @@ def submit(
     supersede: Annotated[
         bool, typer.Option("--supersede", help="Replace a different submission of this name.")
     ] = False,
-    invalid: Annotated[
-        Invalid, typer.Option(help="What to do with predictions that are no label.")
-    ] = Invalid.refuse,
+    invalid: Unusable = "refuse",
     meanings: Meanings = None,
     by_position: Annotated[
         bool, typer.Option("--by-position", help="Rows are in the order of the exported tests.")
@@ -63,13 +60,13 @@ def submit(
     Example: deceptbench submit runs/seed*/fold*.csv -d opspam --name my-bert --model bert-base
     """
     from deceptbench.api import submit as api
+    from deceptbench.base.decoding import text_of
     from deceptbench.scoring.columns import FileOptions
-    from deceptbench.tables.decoding import decode
 
     if prompt_file:
         if prompt is not None:
             raise InputError("Give either --prompt or --prompt-file.")
-        prompt = decode(prompt_file.read_bytes(), str(prompt_file)).replace("\r\n", "\n")
+        prompt = text_of(prompt_file.read_bytes(), str(prompt_file)).replace("\r\n", "\n")
     done = api.submit(
         files,
         dataset,
@@ -80,7 +77,7 @@ def submit(
         extra_data=extra_data,
         description=description,
         supersede=supersede,
-        invalid=invalid.value,
+        invalid=invalid,
         mapping=pairs(meanings, "--map"),
         by_position=by_position,
         predictions_file=FileOptions(id_column, label_column, delimiter, encoding),

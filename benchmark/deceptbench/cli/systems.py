@@ -7,16 +7,13 @@ import typer
 
 from deceptbench.base.escaping import one_line
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Jobs, Json, print_json, workspace
+from deceptbench.cli.options import Jobs, Json, Parameters, workspace
+from deceptbench.cli.output import print_json
 
 if TYPE_CHECKING:
     from deceptbench.harness.contract import Checked
     from deceptbench.systems.system import System
 
-Parameters = Annotated[
-    list[str] | None,
-    typer.Option("--set", "-p", metavar="NAME=VALUE", help="Change a parameter; repeatable."),
-]
 
 app = typer.Typer(
     no_args_is_help=True, help="Built-in systems and your own.\n\nExample: deceptbench systems list"

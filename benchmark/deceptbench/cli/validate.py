@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from deceptbench.base.escaping import one_line
-from deceptbench.cli.options import Json, print_json
-from deceptbench.cli.task_options import Subtask
+from deceptbench.cli.options import Json
+from deceptbench.cli.output import print_json
+from deceptbench.cli.task.arguments import Subtask
 
 
 def validate(

@@ -4,21 +4,18 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
+from deceptbench.base.choices import Metric, Splits
 from deceptbench.base.errors import InputError
+from deceptbench.base.models import Model, Name, faults
 
 FAMILIES = Path(__file__).with_name("cards") / "families"
 
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class Source(_Section):
+class Source(Model):
     page: str = ""
     """Where a person obtains the corpus."""
     terms: str
@@ -33,39 +30,39 @@ class Source(_Section):
     """A file that comes with the card and holds the texts."""
 
 
-class Reader(_Section):
+class Reader(Model):
     layout: Literal["opspam", "cross-cultural", "apda", "maide-up", "diplomacy", "derev", "table"]
-    options: dict[str, str] = {}
+    options: dict[str, str] = Field(default_factory=dict)
     checked: bool
     """Whether the reader has been run on this dataset's real, complete files."""
 
 
-class Protocol(_Section):
-    splits: Literal["five-folds", "authors-folds", "holdout"] = "five-folds"
-    metric: Literal["accuracy", "macro_f1", "weighted_f1"] = "accuracy"
+class Protocol(Model):
+    splits: Splits = "five-folds"
+    metric: Metric = "accuracy"
     group: str | None = None
     """What the texts that stay together have in common, such as a hotel."""
     unit: str | None = None
     """The attribute that is the unit of inference, where that is finer than the group."""
 
 
-class PublishedClass(_Section):
+class PublishedClass(Model):
     precision: Percent
     recall: Percent
     f1: Percent
 
 
-class Published(_Section):
+class Published(Model):
     """A figure from a paper, in percent as printed. It is shown, and never ranked."""
 
     system: str
     accuracy: Percent
-    per_class: dict[str, PublishedClass] = {}
+    per_class: dict[str, PublishedClass] = Field(default_factory=dict)
     protocol: str
     citation: str
 
 
-class Card(_Section):
+class Card(Model):
     format: Literal[1]
     name: Name
     version: Annotated[int, Field(ge=1)] = 1
@@ -80,7 +77,7 @@ class Card(_Section):
     demo: bool = False
     suites: tuple[Name, ...] = ()
     labels: Annotated[tuple[str, ...], Field(min_length=2)] = ("truthful", "deceptive")
-    aliases: dict[str, str] = {}
+    aliases: dict[str, str] = Field(default_factory=dict)
     attributes: tuple[str, ...] = ()
     counts: dict[str, int]
     """Texts per label, against which a first import is checked."""
@@ -120,8 +117,14 @@ def read_card(path: Path) -> Card:
     try:
         return Card.model_validate(fields)
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, e['loc'])) or 'card'}: {e['msg']}" for e in error.errors()]
-        raise InputError("\n  ".join([f"{path} is not a valid card. Correct:", *faults])) from None
+        lines = [f"{path} is not a valid card. Correct:", *faults(error)]
+        raise InputError("\n  ".join(lines)) from None
+
+
+def card_text(card: Card) -> str:
+    import tomli_w
+
+    return tomli_w.dumps(card.model_dump(mode="json", exclude_none=True))
 
 
 def _toml(path: Path) -> dict[str, Any]:

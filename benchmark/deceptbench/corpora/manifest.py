@@ -11,6 +11,7 @@ from pathlib import Path
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
+from deceptbench.tables.writing import delimited
 
 FORMAT = 1
 _COLUMNS = ("id", "label", "group", "fold", "text_hash", "tokens")
@@ -55,26 +56,29 @@ class Manifest:
         return digest("\n".join("\t".join(column) for column in (self.ids, *columns)), 8)
 
 
-def write_manifest(manifest: Manifest, path: Path) -> None:
+def manifest_text(manifest: Manifest) -> str:
     m = manifest
-    text = io.StringIO()
-    text.write(f"# {json.dumps({'format': FORMAT, 'texts': len(m), 'types': m.types})}\n")
-    table = csv.writer(text, delimiter="\t", lineterminator="\n")
-    table.writerow([*_COLUMNS, *m.attributes])
+    about = json.dumps({"format": FORMAT, "texts": len(m), "types": m.types})
     columns = [m.ids, m.labels, m.groups, m.folds, m.text_hashes, m.tokens, *m.attributes.values()]
-    table.writerows(zip(*columns, strict=True))
-    write_atomic(path, text.getvalue())
+    rows = [(*_COLUMNS, *m.attributes), *zip(*columns, strict=True)]
+    return f"# {about}\n" + delimited(rows, "\t")
+
+
+def write_manifest(manifest: Manifest, path: Path) -> None:
+    write_atomic(path, manifest_text(manifest))
 
 
 def read_manifest(path: Path) -> Manifest:
+    return parse_manifest(path.read_bytes(), str(path))
+
+
+def parse_manifest(content: bytes, name: str) -> Manifest:
     try:
-        with path.open(encoding="utf-8", newline="") as file:
-            about = json.loads(file.readline().removeprefix("#"))
-            if about["format"] != FORMAT:
-                raise ValueError(
-                    f"it has format {about['format']}, which needs a newer deceptbench"
-                )
-            header, *rows = csv.reader(file, delimiter="\t")
+        file = io.StringIO(content.decode(), newline="")
+        about = json.loads(file.readline().removeprefix("#"))
+        if about["format"] != FORMAT:
+            raise ValueError(f"it has format {about['format']}, which needs a newer deceptbench")
+        header, *rows = csv.reader(file, delimiter="\t")
         if tuple(header[: len(_COLUMNS)]) != _COLUMNS or len(rows) != about["texts"]:
             raise ValueError("rows or columns are missing")
         ids, labels, groups, folds, hashes, tokens, *extra = zip(*rows, strict=True)
@@ -83,5 +87,5 @@ def read_manifest(path: Path) -> Manifest:
         return Manifest(ids, labels, groups, folds, hashes, counts, attributes, types)
     except (ValueError, KeyError, TypeError, RecursionError, csv.Error) as error:
         raise InputError(
-            f"The manifest {path} cannot be read: {error}. Restore it from version control."
+            f"The manifest {name} cannot be read: {error}. Restore it from version control."
         ) from None

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from deceptbench.base.decoding import guess_encoding
+from deceptbench.base.decoding import text_of
 from deceptbench.base.errors import InputError
 from deceptbench.base.paths import typed_path
 from deceptbench.features.matching import Context, Entry, Lexicon, tokens
@@ -53,7 +53,7 @@ def read_dic(path: str | Path) -> Lexicon:
 
 @lru_cache(maxsize=4)
 def _parse(content: bytes, name: str) -> Lexicon:
-    header, body = _sections(_decode(content, name), name)
+    header, body = _sections(text_of(content, name, _EAST_ASIAN), name)
     separator = match[1] if (match := _SEPARATOR.match(header[0][1])) else "\t"
     names: dict[str, None] = {}
     positions: dict[int, int] = {}
@@ -76,14 +76,6 @@ def _located(name: str, number: int) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}, line {number:,}: {error}") from None
-
-
-def _decode(content: bytes, name: str) -> str:
-    encoding = guess_encoding(content, also=_EAST_ASIAN) or "utf-8"
-    try:
-        return content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(f"{name} is not readable as text. Save it as text in UTF-8.") from None
 
 
 def _sections(text: str, name: str) -> tuple[list[Line], list[Line]]:

@@ -46,12 +46,12 @@ def _classes(word: str) -> tuple[str, ...]:
 def _grammemes(word: str) -> frozenset[str]:
     if len(word) > _LONGEST:
         return frozenset()
-    grammemes: frozenset[str] = _analyser().tag(word)[0].grammemes
+    grammemes: frozenset[str] = analyser().tag(word)[0].grammemes
     return grammemes
 
 
 @cache
-def _analyser() -> Any:
+def analyser() -> Any:
     from pymorphy3 import MorphAnalyzer
 
     return MorphAnalyzer()

@@ -4,13 +4,14 @@ Creating one for a language that lacks the grammar raises `NotApplicableError`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from deceptbench.base.errors import NotApplicableError
 from deceptbench.base.words import words
 from deceptbench.features.parses import Token, parse, parser_for
+from deceptbench.features.rates_russian import analyser
 from deceptbench.features.terms import Words, primary
 
 
@@ -31,16 +32,13 @@ class Lemmas:
 
     def __call__(self, texts: Sequence[str]) -> Iterator[list[str]]:
         if primary(self.language) == "ru":
-            return (list(map(_russian_lemmatiser(), tokens)) for tokens in Words()(texts))
+            return (list(map(_russian_lemma, tokens)) for tokens in Words()(texts))
         return (words(" ".join(t.lemma for t in tokens)) for tokens in parse(texts, self.language))
 
 
-@cache
-def _russian_lemmatiser() -> Callable[[str], str]:
-    from pymorphy3 import MorphAnalyzer
-
-    analyser = MorphAnalyzer()
-    return lru_cache(100_000)(lambda word: str(analyser.parse(word)[0].normal_form))
+@lru_cache(100_000)
+def _russian_lemma(word: str) -> str:
+    return str(analyser().parse(word)[0].normal_form)
 
 
 @dataclass(frozen=True)

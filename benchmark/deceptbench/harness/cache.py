@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.memo import ANSWERS
 from deceptbench.base.workspace import Workspace
 
 LIMIT_VARIABLE = "DECEPTBENCH_CACHE_GB"
-ANSWERS = "answers"
-"""The step whose entries may have been paid for. It is outside the bound."""
 
 _DEFAULT_GB = 5
 _BLOCK = 4096

@@ -10,13 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self, get_args
 
-from deceptbench.base.errors import DeceptbenchError, InputError
+from deceptbench.base.choices import Invalid
+from deceptbench.base.errors import DeceptbenchError, InputError, check_choice
 from deceptbench.base.escaping import one_line
 from deceptbench.harness.processes import run_program
 from deceptbench.tables.writing import Columns, arff_text, csv_text, jsonl_text
 
 Format = Literal["csv", "jsonl", "arff"]
-FORMATS = get_args(Format)
 
 _PLACEHOLDER = re.compile(r"\{(train|test|predictions)\}")
 _LIKE_AN_ID = re.compile(rb"\b(test|train)[-_ ]?\d", re.IGNORECASE)
@@ -41,8 +41,7 @@ class Command:
     """Seconds for one split."""
     mapping: Mapping[str, str] = field(default_factory=dict)
     """The program's own spellings of labels, such as {"1": "deceptive"}."""
-    invalid: Literal["refuse", "wrong"] = "refuse"
-    """What becomes of a prediction that is no label."""
+    invalid: Invalid = "refuse"
 
     def __post_init__(self) -> None:
         if isinstance(self.arguments, str) or not self.arguments:
@@ -50,10 +49,8 @@ class Command:
                 'A Command takes a list, such as ["Rscript", "svm.R", "{train}", "{test}"].'
             )
         self.arguments = [str(argument) for argument in self.arguments]
-        if self.format not in FORMATS:
-            raise InputError(f"`format` cannot be {self.format!r}. Use {', '.join(FORMATS)}.")
-        if self.invalid not in ("refuse", "wrong"):
-            raise InputError(f"`invalid` cannot be {self.invalid!r}. Use refuse or wrong.")
+        check_choice("format", self.format, get_args(Format))
+        check_choice("invalid", self.invalid, get_args(Invalid))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

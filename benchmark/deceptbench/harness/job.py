@@ -6,7 +6,7 @@ import time
 import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from deceptbench.base import memo
 from deceptbench.base.errors import DeceptbenchError, NotApplicableError
@@ -34,6 +34,10 @@ class Job:
     train_labels: list[str]
     train_groups: list[str]
     test_texts: list[str]
+
+    def fit(self) -> Any:
+        training = self.train_texts, self.train_labels, self.train_groups
+        return self.system.fit(*training, language=self.language, seed=self.seed)
 
 
 @dataclass(frozen=True)
@@ -75,19 +79,9 @@ def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
     started, clock = time.time(), _cpu_seconds()
     try:
         with memo.directory(memo_folder) as steps, job.system.running():
-            estimator = job.system.fit(
-                job.train_texts,
-                job.train_labels,
-                job.train_groups,
-                language=job.language,
-                seed=job.seed,
-            )
-            predicted = list(estimator.predict(list(job.test_texts)))
-    except NotApplicableError as error:
-        return Failure(redacted(str(error)), applicable=False)
+            predicted = list(job.fit().predict(list(job.test_texts)))
     except (Exception, SystemExit) as error:
-        return _failure(error)
-
+        return failure_of(error)
     if fault := _fault(job, predicted):
         return Failure(fault)
     # The Gibbs sampler repeats exactly only on one instruction set.
@@ -101,7 +95,9 @@ def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
     )
 
 
-def _failure(error: BaseException) -> Failure:
+def failure_of(error: BaseException) -> Failure:
+    if isinstance(error, NotApplicableError):
+        return Failure(redacted(str(error)), applicable=False)
     kind = "" if isinstance(error, DeceptbenchError) else f"{type(error).__name__}: "
     hint = f" ({UNDECLARED})" if UNDECLARED in getattr(error, "__notes__", ()) else ""
     details = "".join(traceback.format_exception(error))

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from deceptbench.base.choices import Metric
 from deceptbench.corpora.card import Published
 from deceptbench.scoring.intervals import MIN_UNITS, Interval
-from deceptbench.scoring.metrics import METRIC_NAMES, Metric
+from deceptbench.scoring.metrics import METRIC_NAMES
 from deceptbench.scoring.paired import Standing
 
 if TYPE_CHECKING:
@@ -66,6 +67,10 @@ def points(difference: float) -> str:
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def p_cell(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def span(interval: Interval | None) -> str:

@@ -1,10 +1,9 @@
 """The same system on several boards."""
 
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
 from typing import NamedTuple
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, suggestion
 from deceptbench.reports.board import Board, Row
 
 
@@ -37,8 +36,7 @@ def named(name: str, known: Collection[Contender], where: str) -> Contender:
         raise InputError(
             f"{name!r} could mean {both} on {where}. Name fewer datasets, or one of them."
         )
-    near = get_close_matches(name, [each.name for each in known], n=3)
-    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    hint = suggestion(name, (each.name for each in known))
     raise InputError(
         f"{name!r} has no result on {where}.{hint} `deceptbench leaderboard` shows those that do."
     )

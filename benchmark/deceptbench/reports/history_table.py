@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from deceptbench.base.escaping import one_line
 from deceptbench.corpora.card import Card
-from deceptbench.reports.cells import DEMO, Column, percent, span
+from deceptbench.reports.cells import DEMO, Column, p_text, percent, span, system_cell
 from deceptbench.reports.history import Change, Revision
 from deceptbench.reports.terminal import text_table
 from deceptbench.scoring.metrics import METRIC_NAMES
@@ -25,7 +25,7 @@ def _columns(revisions: Sequence[Revision]) -> list[Column]:
     metric = revisions[0].result.metric
     return [
         Column("time", [f"{r.time.astimezone():%Y-%m-%d %H:%M}" for r in revisions], False),
-        Column("system", [_system(r) for r in revisions], False),
+        Column("system", [system_cell(r.system, r.origin) for r in revisions], False),
         Column("revision", [r.revision[:7] + " *" * r.standing for r in revisions], False),
         Column("author", [r.author for r in revisions], False),
         Column("commit", [_commit(r.commit or "") for r in revisions], False),
@@ -36,17 +36,10 @@ def _columns(revisions: Sequence[Revision]) -> list[Column]:
     ]
 
 
-def _system(revision: Revision) -> str:
-    return revision.system + ("" if revision.origin == "run" else f" ({revision.origin})")
-
-
 def _commit(commit: str) -> str:
     return commit[:7] + "+" * commit.endswith("-dirty")
 
 
 def change_text(change: Change) -> str:
-    if change.p_value is None:
-        test = "untested"
-    else:
-        test = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
+    test = "untested" if change.p_value is None else p_text(change.p_value)
     return f"{100 * change.difference:+.1f} ({test})" + " DROP" * change.regression

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from tabulate import tabulate
-
 from deceptbench.base.escaping import latex
 from deceptbench.reports.cells import Column, Sheet
+from deceptbench.reports.tabular import laid_out
 
 _LAST_LATIN = "\u024f"
 _OTHER_SCRIPTS = "% Some names are not in Latin letters: use XeLaTeX with a font that has them.\n"
@@ -29,13 +28,8 @@ def sheet_latex(sheet: Sheet) -> str:
 
 
 def _tabular(columns: Sequence[Column]) -> str:
-    table: str = tabulate(
-        zip(*(column.marked_up(latex, r"\textbf{{{}}}") for column in columns), strict=True),
-        [latex(column.title) for column in columns],
-        tablefmt="latex_raw",
-        colalign=["right" if column.numeric else "left" for column in columns],
-        disable_numparse=True,
-    )
+    bodies = [column.marked_up(latex, r"\textbf{{{}}}") for column in columns]
+    table = laid_out(columns, [latex(column.title) for column in columns], bodies, "latex_raw")
     # tabulate's own booktabs format would escape our markup.
     for rule in (r"\toprule" + _classes(columns), r"\midrule", r"\bottomrule"):
         table = table.replace(r"\hline", rule, 1)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from tabulate import tabulate
-
 from deceptbench.base.escaping import markdown
 from deceptbench.reports import cells
 from deceptbench.reports.board import Board
 from deceptbench.reports.cells import Column, Sheet
 from deceptbench.reports.overall import default_overall
+from deceptbench.reports.tabular import laid_out
 from deceptbench.scoring.metrics import METRIC_NAMES
 
 
@@ -17,14 +16,7 @@ def markdown_table(columns: Sequence[Column]) -> str:
 
 
 def _table(columns: Sequence[Column], bodies: Sequence[Sequence[str]]) -> str:
-    table: str = tabulate(
-        zip(*bodies, strict=True),
-        [markdown(column.full_title) for column in columns],
-        tablefmt="pipe",
-        colalign=["right" if column.numeric else "left" for column in columns],
-        disable_numparse=True,
-    )
-    return table
+    return laid_out(columns, [markdown(column.full_title) for column in columns], bodies, "pipe")
 
 
 def sheet_markdown(sheet: Sheet, heading: str = "#") -> str:

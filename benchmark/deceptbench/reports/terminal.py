@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from tabulate import tabulate
-
 from deceptbench.base.escaping import one_line
 from deceptbench.reports import cells
 from deceptbench.reports.board import Board
 from deceptbench.reports.cells import Column, Sheet
+from deceptbench.reports.tabular import laid_out
 
 
 def text_table(columns: Sequence[Column]) -> str:
     """A class's P, R and F share one column, which keeps a board within 100 characters."""
-    titles, bodies, aligned = [], [], []
+    titles, bodies, shown = [], [], []
     for place, column in enumerate(columns):
         body = [one_line(cell) for cell in column.cells]
         if column.label is None:
@@ -26,10 +25,10 @@ def text_table(columns: Sequence[Column]) -> str:
         else:
             continue
         bodies.append(body)
-        aligned.append("right" if column.numeric else "left")
+        shown.append(column)
     if any("\n" in title for title in titles):
         titles = [title if "\n" in title else f" \n{title}" for title in titles]
-    table = tabulate(zip(*bodies, strict=True), titles, colalign=aligned, disable_numparse=True)
+    table = laid_out(shown, titles, bodies, "simple")
     return "\n".join(line.rstrip() for line in table.splitlines())
 
 

@@ -4,23 +4,20 @@ import json
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AwareDatetime, Field, ValidationError, model_validator
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.models import Model, Name, faults
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.scoring.metrics import INVALID, Codes
 
 FORMAT = 1
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Binding(_Part):
+class Binding(Model):
     """What the predictions are about. The gold is no part of it: a correction only rescores."""
 
-    name: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
+    name: Name
     version: int
     texts: str
     protocol: str
@@ -35,18 +32,18 @@ class Binding(_Part):
         )
 
 
-class SystemInfo(_Part):
+class SystemInfo(Model):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     revision: str
     description: str = ""
-    parameters: dict[str, str | int | float | bool | None] = {}
+    parameters: dict[str, str | int | float | bool | None] = Field(default_factory=dict)
 
 
-class Provenance(_Part):
+class Provenance(Model):
     author: str
     commit: str | None = None
     """Of the workspace; it ends in `-dirty` if tracked files had been changed."""
-    environment: dict[str, str] = {}
+    environment: dict[str, str] = Field(default_factory=dict)
     """Package versions and the platform."""
     started: AwareDatetime
     finished: AwareDatetime
@@ -54,7 +51,7 @@ class Provenance(_Part):
     """CPU time for fitting and predicting all splits, that of cached steps included."""
 
 
-class Record(_Part):
+class Record(Model):
     format: Literal[1] = 1
     dataset: Binding
     system: SystemInfo
@@ -107,15 +104,13 @@ def parse_record(content: bytes, name: str) -> Record:
     try:
         return Record.model_validate_json(content)
     except ValidationError as error:
-        faults = error.errors()
-    for fault in faults:
-        if fault["loc"] == ("format",):
-            raise InputError(
-                f"{name} is a record of format {fault['input']!r}, and this deceptbench reads "
-                f"format {FORMAT}. Upgrade deceptbench."
-            )
-    place = ".".join(map(str, faults[0]["loc"]))
-    raise damaged(name, f"{place}: {faults[0]['msg']}" if place else faults[0]["msg"])
+        for fault in error.errors():
+            if fault["loc"] == ("format",):
+                raise InputError(
+                    f"{name} is a record of format {fault['input']!r}, and this deceptbench reads "
+                    f"format {FORMAT}. Upgrade deceptbench."
+                ) from None
+        raise damaged(name, faults(error)[0]) from None
 
 
 def damaged(name: str, cause: object) -> InputError:

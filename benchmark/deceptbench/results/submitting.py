@@ -1,12 +1,11 @@
 """Filing predictions that were made elsewhere. A row changes only when the user asks for it."""
 
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.escaping import file_name, one_line
+from deceptbench.base.escaping import file_name
 from deceptbench.base.hashing import fingerprint
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.results import provenance
@@ -40,12 +39,6 @@ class Submission:
                     f"The {field} has more than {_LONGEST_DECLARATION:,} characters. Give its "
                     "template, or say where it is published."
                 )
-
-
-def row_name(given: str) -> str:
-    """A name without what cannot be seen."""
-    visible = (c for c in one_line(given) if unicodedata.category(c) not in ("Cf", "Cs"))
-    return " ".join(unicodedata.normalize("NFKC", "".join(visible)).split())
 
 
 def file_submission(

@@ -7,16 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from deceptbench.base.choices import Metric
 from deceptbench.scoring.key import AnswerKey
-from deceptbench.scoring.metrics import (
-    INVALID,
-    METRICS,
-    Codes,
-    Floats,
-    Metric,
-    cells,
-    unit_tallies,
-)
+from deceptbench.scoring.metrics import INVALID, METRICS, Codes, Floats, cells, unit_tallies
 
 ALPHA = 0.05
 MIN_UNITS = 5

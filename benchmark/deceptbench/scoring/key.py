@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from deceptbench.scoring.metrics import Codes, Metric
+from deceptbench.base.choices import Metric
+from deceptbench.scoring.metrics import Codes
 
 if TYPE_CHECKING:  # Scoring two files needs no cards.
     from deceptbench.corpora.dataset import Dataset

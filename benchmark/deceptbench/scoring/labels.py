@@ -5,11 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import natural
 from deceptbench.scoring.metrics import INVALID, Codes
 from deceptbench.tables.arrays import Strings, distinct
 from deceptbench.tables.table import listed, quoted
@@ -54,8 +55,7 @@ class LabelSet:
             key = label_key(spelling)
             names.setdefault(key, key if key.lstrip("-").isdecimal() else spelling.strip())
         names.pop("", None)
-        order = sorted(names, key=lambda key: re.sub(r"\d+", lambda n: n[0].zfill(20), key))
-        return cls(tuple(names[key] for key in order))
+        return cls(tuple(names[key] for key in sorted(names, key=natural)))
 
     @cached_property
     def _codes(self) -> dict[str, int]:
@@ -71,10 +71,11 @@ class LabelSet:
         spellings, places = distinct(cells)
         return np.array([self.code(cell) for cell in spellings.to_pylist()], np.int32)[places]
 
-    def mapped(self, mapping: Mapping[str, str]) -> Self:
+    def mapped(self, mapping: Mapping[Any, Any]) -> Self:
         """With a user's own spellings, such as {"0": "truthful"}. Either side may be the label."""
         aliases = dict(self.aliases)
-        for spelling, meaning in mapping.items():
+        for pair in mapping.items():
+            spelling, meaning = map(str, pair)
             if self.code(meaning) == INVALID:
                 spelling, meaning = meaning, spelling
             if self.code(meaning) == INVALID:

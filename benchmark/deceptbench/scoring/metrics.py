@@ -8,15 +8,16 @@ resampling is array arithmetic.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deceptbench.base.choices import Metric
+
 Codes = NDArray[np.integer[Any]]
 Counts = NDArray[Any]
 Floats = NDArray[np.float64]
-Metric = Literal["accuracy", "macro_f1", "weighted_f1"]
 
 INVALID = -1
 """The code of a prediction that is no label. It is wrong, and lowers no class's precision."""

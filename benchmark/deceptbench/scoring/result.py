@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from deceptbench.base.choices import Metric
 from deceptbench.scoring.intervals import Estimate, Interval, allows_inference, estimates, interval
 from deceptbench.scoring.key import AnswerKey
 from deceptbench.scoring.metrics import (
     METRICS,
     Codes,
-    Metric,
     Scores,
     confusion,
     summarise,

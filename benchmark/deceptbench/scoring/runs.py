@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, get_args
 
 import numpy as np
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.choices import Invalid
+from deceptbench.base.errors import InputError, check_choice
 from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, headings, titles
 from deceptbench.scoring.confidence import Confidence, read_confidence
 from deceptbench.scoring.expected import Expected
@@ -27,19 +28,19 @@ from deceptbench.tables.arrays import distinct, positions, strings, take
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import Table, quoted
 
-Invalid = Literal["refuse", "wrong"]
-
 
 @dataclass(frozen=True)
 class RunOptions(FileOptions):
-    mapping: Mapping[str, str] = field(default_factory=dict)
+    mapping: Mapping[Any, str] = field(default_factory=dict)
     """The run's own spellings of labels, such as {"0": "truthful"}."""
     invalid: Invalid = "refuse"
-    """What becomes of a prediction that is no label."""
     by_position: bool = False
     score_column: str | None = None
     positive: str | None = None
     """The label that a high score stands for."""
+
+    def __post_init__(self) -> None:
+        check_choice("invalid", self.invalid, get_args(Invalid))
 
 
 @dataclass(frozen=True, eq=False)

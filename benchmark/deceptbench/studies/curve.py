@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, check_positive
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.scoring.problems import count
 from deceptbench.studies.output import Study
@@ -26,8 +26,7 @@ def curve_points(
     """The setting of a point is its "training texts" (the mean over folds) and its "fraction"."""
     if not fractions or not all(0 < fraction <= 1 for fraction in fractions):
         raise InputError("Fractions of the training texts are above 0 and at most 1, as in 0.1,1.")
-    if draws < 1:
-        raise InputError(f"`draws` must be above 0, and is {draws}.")
+    check_positive(draws=draws)
     cells = {}
     for corpus in corpora:
         dataset = corpus.dataset

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from deceptbench.base import memo
-from deceptbench.base.errors import InputError, NotApplicableError
-from deceptbench.corpora.dataset import Corpus, Split
-from deceptbench.harness.job import Failure, Job, job_for
+from deceptbench.base.errors import NotApplicableError, check_positive
+from deceptbench.corpora.dataset import Corpus
+from deceptbench.harness.job import Failure, Job, failure_of, job_for
 from deceptbench.reports.cells import Column
 from deceptbench.scoring.intervals import Interval
 from deceptbench.studies.association import associate
@@ -19,9 +19,8 @@ from deceptbench.studies.output import Row, Study, Table
 from deceptbench.studies.plots import Mark, Plot, bar_plot
 from deceptbench.studies.points import Point, problems
 from deceptbench.studies.sides import changing_sides
-from deceptbench.studies.splits import rows_key, training_rows
+from deceptbench.studies.splits import rows_key, training_only, training_rows
 from deceptbench.studies.trials import Lab
-from deceptbench.systems.secrecy import redacted
 from deceptbench.systems.system import System
 
 TOP = 15
@@ -51,14 +50,12 @@ def class_features(
 ) -> list[Feature] | Failure:
     """By source, then class, then falling effect: `top` of each, or all that the system keeps."""
     rows = training_rows(corpus.dataset)
-    job = job_for(corpus, Split("all", rows, rows[:0]), system, seed=0)
+    job = job_for(corpus, training_only(rows), system, seed=0)
     try:
         with memo.directory(lab.memo_folder), system.running(), redirect_stdout(sys.stderr):
             matrix, sources, names = _classifier_input(job)
-    except NotApplicableError as error:
-        return Failure(str(error), applicable=False)
     except (Exception, SystemExit) as error:
-        return Failure(redacted(f"{type(error).__name__}: {error}"))
+        return failure_of(error)
     if not names:
         return []
     key = rows_key(corpus.dataset, rows)
@@ -81,9 +78,7 @@ def class_features(
 
 def _classifier_input(job: Job) -> tuple[Any, list[str], list[str]]:
     """The matrix of the training texts, with each column's source and name."""
-    estimator = job.system.fit(
-        job.train_texts, job.train_labels, job.train_groups, language=job.language, seed=job.seed
-    )
+    estimator = job.fit()
     steps = [s for _, s in getattr(estimator, "steps", [])[:-1] if s not in (None, "passthrough")]
     if not steps or not all(hasattr(step, "get_feature_names_out") for step in steps):
         raise NotApplicableError(
@@ -106,8 +101,7 @@ def _classifier_input(job: Job) -> tuple[Any, list[str], list[str]]:
 def features_study(
     lab: Lab, corpora: Sequence[Corpus], systems: Sequence[System], top: int = TOP
 ) -> Study:
-    if top < 1:
-        raise InputError(f"`top` must be above 0, and is {top}.")
+    check_positive(top=top)
     tables, plots, failed = [], [], []
     for corpus in corpora:
         for system in systems:

@@ -7,9 +7,8 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-from deceptbench.base.escaping import file_name, markdown, one_line
+from deceptbench.base.escaping import distinct_file_name, markdown, one_line
 from deceptbench.base.files import write_atomic
-from deceptbench.base.hashing import digest
 from deceptbench.reports.cells import Column
 from deceptbench.reports.markdown import markdown_table
 from deceptbench.reports.report import Flat
@@ -86,8 +85,11 @@ class Study:
 def write_study(study: Study, folder: Path) -> None:
     """README.md, study.json, a CSV file for each table and a PNG file for each plot."""
     files: dict[str, str | bytes] = {
-        **{f"{_stem(plot.name)}.png": plot.png() for plot in study.plots},
-        **{f"{_stem(table.name)}.csv": _BOM + csv_text(table.values) for table in study.tables},
+        **{f"{distinct_file_name(plot.name)}.png": plot.png() for plot in study.plots},
+        **{
+            f"{distinct_file_name(table.name)}.csv": _BOM + csv_text(table.values)
+            for table in study.tables
+        },
         "study.json": json.dumps(study.to_json(), indent=2, ensure_ascii=False) + "\n",
         "README.md": study_markdown(study),
     }
@@ -101,14 +103,10 @@ def study_markdown(study: Study) -> str:
     for table in study.tables:
         body = "None." if table.is_empty else markdown_table(table.columns)
         blocks += [f"## {markdown(table.title)}", body, *map(markdown, table.notes)]
-    blocks += [f"![{markdown(plot.title)}]({_stem(plot.name)}.png)" for plot in study.plots]
+    blocks += [
+        f"![{markdown(plot.title)}]({distinct_file_name(plot.name)}.png)" for plot in study.plots
+    ]
     return "\n\n".join(blocks) + "\n"
-
-
-def _stem(name: str) -> str:
-    """Names that differ only in what a file name cannot hold still get a file each."""
-    stem = file_name(name)
-    return stem if stem == name.replace(".", "-") else f"{stem}-{digest(name, 6)}"
 
 
 def _paragraphs(notes: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from deceptbench.corpora.dataset import Corpus
-from deceptbench.reports.cells import Column
+from deceptbench.reports.cells import Column, p_cell
 from deceptbench.scoring.intervals import ALPHA, allows_inference
 from deceptbench.scoring.paired import holm
 from deceptbench.studies.association import Association, associate
@@ -104,7 +104,7 @@ def changing_sides(corpora: Sequence[Corpus], top: int) -> tuple[Table, list[Plo
         Column("effect", [_effect(change, 0) for change in found]),
         Column("against it in", [change.against_in for change in found], numeric=False),
         Column("effect", [_effect(change, 1) for change in found]),
-        Column("p (Holm)", [f"{c.p:.3f}" if c.p >= 0.001 else "<0.001" for c in found]),
+        Column("p (Holm)", [p_cell(change.p) for change in found]),
         Column("word", [change.word for change in found], numeric=False),
     ]
     note = (

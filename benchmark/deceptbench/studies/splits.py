@@ -16,6 +16,11 @@ def training_rows(dataset: Dataset) -> Rows:
     return np.unique(np.concatenate([split.train for split in dataset.splits]))
 
 
+def training_only(rows: Rows) -> Split:
+    """For one fit on all these rows."""
+    return Split("all", rows, rows[:0])
+
+
 def rows_key(dataset: Dataset, rows: Rows, labels: Sequence[str] | None = None) -> AnswerKey:
     """The answer key of any rows, with `labels` for the whole dataset in place of its own."""
     gold = encode(dataset.manifest.labels if labels is None else labels, dataset.card.labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, check_positive
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.studies.output import Study
 from deceptbench.studies.points import Point, points_plots, points_table, problems
@@ -27,8 +27,7 @@ def sweep_points(
     """Values may be given as text, and are then read as the kind that the parameter has."""
     if not values:
         raise InputError(f"Give the values of `{parameter}` to try.")
-    if seeds < 1:
-        raise InputError(f"`seeds` must be above 0, and is {seeds}.")
+    check_positive(seeds=seeds)
     cells = {
         (corpus.dataset.name, system.name, variant.parameters[parameter]): [
             Trial(variant, corpus, corpus.dataset.splits, seed) for seed in range(seeds)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import check_positive
 from deceptbench.base.hashing import digest, fingerprint
 from deceptbench.base.progress import progress
 from deceptbench.base.workspace import Workspace
@@ -88,8 +88,7 @@ class Lab:
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and self.workers < 1:
-            raise InputError(f"`jobs` must be above 0, and is {self.workers}.")
+        check_positive(jobs=self.workers)
 
     @property
     def memo_folder(self) -> Path:

@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator, ClassifierMixin
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from deceptbench.features import encoders
 from deceptbench.features.encoders import Encoder
 from deceptbench.systems.classifiers import balancing_weights
-from deceptbench.systems.margins import Matrix, winners
+from deceptbench.systems.margins import MarginClassifier, Matrix
 
 _BATCH = 16
 _WARM_UP = 0.1
@@ -25,7 +24,7 @@ _HEAD_RATE = 1e-3
 _TOKENS_AT_ONCE = {"cpu": 512, "cuda": 4096}
 
 
-class FineTuned(ClassifierMixin, BaseEstimator):
+class FineTuned(MarginClassifier):
     """AdamW on the balanced cross-entropy of a linear head over the mean of the last layer.
 
     The head starts from zero and there is no dropout, so the seed decides only the order of the
@@ -50,9 +49,6 @@ class FineTuned(ClassifierMixin, BaseEstimator):
         # One text at a time: in a batch, rounding would depend on the neighbours' lengths.
         with encoders.on_device(self.model_), torch.no_grad():
             return np.array([self.model_([text])[0].tolist() for text in self._tokens(X)])
-
-    def predict(self, X: Sequence[str]) -> Any:
-        return self.classes_[winners(self.decision_function(X))]
 
     def _tokens(self, texts: Sequence[str]) -> list[torch.Tensor]:
         return [torch.tensor(self.tokenizer_(text, truncation=True)["input_ids"]) for text in texts]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
@@ -12,7 +11,14 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 from deceptbench.features.embeddings import embed
 from deceptbench.features.encoders import Encoder
 from deceptbench.systems.classifiers import Vector, balancing_weights
-from deceptbench.systems.margins import Folds, Matrix, held_out_rows, repeated_folds, signs, winners
+from deceptbench.systems.margins import (
+    Folds,
+    MarginClassifier,
+    Matrix,
+    held_out_rows,
+    repeated_folds,
+    signs,
+)
 
 # For rows of unit length. The strongest comes first, so that it wins a tie.
 PENALTIES = np.logspace(2, -2, 13)
@@ -72,7 +78,7 @@ def ridge_path(X: Matrix, labels: Any, penalties: Vector) -> tuple[Vector, Matri
     return centre, A.T @ solved if wide else solved
 
 
-class FrozenTransformer(ClassifierMixin, BaseEstimator):
+class FrozenTransformer(MarginClassifier):
     """A linear head on one encoder's embeddings."""
 
     def __init__(self, encoder: Encoder, seed: int = 0) -> None:
@@ -87,6 +93,3 @@ class FrozenTransformer(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Sequence[str]) -> Matrix:
         return self.head_.decision_function(embed(X, self.encoder))
-
-    def predict(self, X: Sequence[str]) -> Any:
-        return self.classes_[winners(self.decision_function(X))]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from deceptbench.systems.pipelines import inner_folds
 
@@ -63,3 +63,10 @@ def held_out_margins(model: Any, texts: Sequence[str], labels: Any, folds: Folds
 def winners(scores: Matrix) -> NDArray[np.intp]:
     """Each row's best column. Rounding, which varies with the batch, does not break a tie."""
     return np.asarray(scores.round(9).argmax(axis=1))
+
+
+class MarginClassifier(ClassifierMixin, BaseEstimator):
+    """Predicts the class to which its `decision_function` gives the widest margin."""
+
+    def predict(self, X: Sequence[str]) -> Any:
+        return self.classes_[winners(self.decision_function(X))]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, check_choice
 
 T = TypeVar("T")
 Parameter = str | int | float | bool | None
@@ -14,8 +14,7 @@ GIVEN = ("language", "seed")
 
 def choice(parameter: str, value: str, options: Mapping[str, T]) -> T:
     """What `value` stands for among `options`."""
-    if value not in options:
-        raise InputError(f"`{parameter}` cannot be {value!r}. Use one of: {', '.join(options)}.")
+    check_choice(parameter, value, options)
     return options[value]
 
 

@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory, gettempdir
 from types import ModuleType
 
 from deceptbench.base.errors import InputError
-from deceptbench.systems.sources import File, Sources, is_library
+from deceptbench.systems.files import File
+from deceptbench.systems.sources import Sources, is_library
 
 UNDECLARED = "If it is a file of your own, declare it: `system(files=[...])`."
 

@@ -1,9 +1,6 @@
 """A user's own modules and declared files, read once, so that what is hashed is what runs."""
 
 import ast
-import hashlib
-import os
-import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,13 +11,9 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Self
 
-from deceptbench.base.errors import InputError
 from deceptbench.base.hashing import digest, fingerprint
-from deceptbench.base.paths import typed_path
+from deceptbench.systems.files import LARGEST_CARRIED, File, declared, named_in, read_file
 
-LARGEST_CARRIED = 32 * 2**20
-MOST_FILES = 10_000
-_WRITTEN_TO = re.compile(r"(^|_)(cache|memory|out|output|log|tmp|temp)(_|$)")
 RENAMED = "_own_"
 """Put before the name of a file that would hide the library which it imports."""
 
@@ -31,20 +24,6 @@ class Module:
     code: bytes = field(repr=False)
     installed: bool = False
     """Found on the import path. It keeps its place, where it may have data and extensions."""
-
-
-@dataclass(frozen=True)
-class File:
-    path: Path
-    digest: str
-    mode: int
-    modified: int
-    content: bytes | None = field(repr=False)
-    """None for one that is too large to travel with each job."""
-
-    def refuse_change(self) -> None:
-        if self.path.stat().st_mtime_ns != self.modified:
-            raise InputError(f"{self.path} has changed during the run. Run again.")
 
 
 @dataclass(frozen=True)
@@ -69,27 +48,14 @@ class Sources:
         """With these files and folders too."""
         files, room = dict(self.files), LARGEST_CARRIED
         for name in names:
-            for spelling, path in _declared(self.folder, name).items():
+            for spelling, path in declared(self.folder, name).items():
                 if spelling not in files:
-                    files[spelling] = file = _file(path, room)
+                    files[spelling] = file = read_file(path, room)
                     room -= len(file.content or b"")
         return replace(self, files=files)
 
     def with_named_files(self, parameters: Mapping[str, object]) -> Self:
-        """With the files that these parameters name, and the folders, except outputs."""
-        names = []
-        for parameter, value in parameters.items():
-            for each in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(each, str | Path) and not _WRITTEN_TO.search(parameter):
-                    names.append(str(each))
-        return self.with_files(name for name in names if _names_a_path(self.folder, name))
-
-
-def _names_a_path(folder: Path, text: str) -> bool:
-    """Unlike Path's methods, these take a prompt of any length."""
-    path = os.path.join(folder, os.path.expanduser(text))  # noqa: PTH111, PTH118
-    is_folder = re.search(r"[/\\]\w", text) and os.path.isdir(path)  # noqa: PTH112
-    return bool(is_folder) or os.path.isfile(path)  # noqa: PTH113
+        return self.with_files(named_in(self.folder, parameters))
 
 
 def collect(
@@ -231,35 +197,6 @@ def module_name(path: Path, root: Path) -> str:
 
 def _module_names(folder: Path, roots: Sequence[Path], files: Sequence[str]) -> Iterator[str]:
     for name in files:
-        for path in _declared(folder, name).values():
+        for path in declared(folder, name).values():
             if path.suffix == ".py":
                 yield from (module_name(path, r) for r in roots if path.is_relative_to(r))
-
-
-def _declared(folder: Path, name: str) -> dict[str, Path]:
-    """The files that a declared name stands for, each under a name that is the same everywhere."""
-    path = Path(os.path.normpath(folder / typed_path(name)))
-    if path.is_file():
-        return {name: path}
-    if not path.is_dir():
-        raise InputError(
-            f"The declared file {path} does not exist. Names in `files` start from {folder}."
-        )
-    found = {}
-    for parent, folders, files in os.walk(path, followlinks=True):
-        folders[:] = sorted(f for f in folders if not f.startswith((".", "__pycache__")))
-        for file in (Path(parent, each) for each in sorted(files) if not each.startswith(".")):
-            found[f"{name}/{file.relative_to(path).as_posix()}"] = file
-        if len(found) > MOST_FILES:
-            raise InputError(f"{path} has over {MOST_FILES:,} files. Declare those that are used.")
-    return found
-
-
-def _file(path: Path, room: int) -> File:
-    with path.open("rb") as stream:
-        status = os.fstat(stream.fileno())
-        content = stream.read() if status.st_size <= room else None
-        hashed = (
-            hashlib.file_digest(stream, "sha256") if content is None else hashlib.sha256(content)
-        )
-    return File(path, hashed.hexdigest(), status.st_mode, status.st_mtime_ns, content)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.metrics import f1_score
 
 from deceptbench.features.embeddings import embed
@@ -13,6 +13,7 @@ from deceptbench.features.encoders import Encoder
 from deceptbench.systems.classifiers import Vector, balancing_weights
 from deceptbench.systems.heads import RidgeHead
 from deceptbench.systems.margins import (
+    MarginClassifier,
     Matrix,
     held_out_margins,
     held_out_rows,
@@ -78,7 +79,7 @@ def _shrunk_weights(design: Matrix, targets: Vector) -> Vector:
     return np.asarray(weights) if weights.any() else np.full(members, 1 / members)
 
 
-class Ensemble(ClassifierMixin, BaseEstimator):
+class Ensemble(MarginClassifier):
     """The `lexical` pipelines, a linear head on each encoder, and a radial head on all of them.
 
     After fitting, `weights_` holds each member's weight by name.
@@ -111,9 +112,6 @@ class Ensemble(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Sequence[str]) -> Matrix:
         each = [margins(self.members_[name], given) for name, given in self._inputs(X).items()]
         return self.blend_.decision_function(np.array(each))
-
-    def predict(self, X: Sequence[str]) -> Any:
-        return self.classes_[winners(self.decision_function(X))]
 
     def _inputs(self, texts: Sequence[str]) -> dict[str, Any]:
         """What each member reads."""

@@ -35,7 +35,7 @@ class Untrained:
     def _kept(self, text: str) -> str:
         # An entry is locked while it is computed. With many, workers seldom wait for each other.
         key = self.key, self.classes_, digest(text, 2)
-        [kept] = memo.per_text("answers", key, [text], lambda _: [self._ask(text)])
+        [kept] = memo.per_text(memo.ANSWERS, key, [text], lambda _: [self._ask(text)])
         return kept.decode()
 
     def _ask(self, text: str) -> bytes:

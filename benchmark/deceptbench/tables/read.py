@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from deceptbench.base.decoding import decode, detect_encoding
 from deceptbench.base.errors import InputError
 from deceptbench.tables.archives import container, gunzipped, opened, read_members, unpack
-from deceptbench.tables.decoding import decode, detect_encoding
 from deceptbench.tables.delimited import read_delimited
 from deceptbench.tables.grid import Grid
+from deceptbench.tables.json_documents import is_json, read_json
 from deceptbench.tables.layout import IsHeader, arrange
 from deceptbench.tables.limits import check_bytes, read_within_limits
-from deceptbench.tables.records import is_json, read_json
 from deceptbench.tables.table import Table, listed, quoted
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 Columns = Mapping[str, Sequence[str]]
 
@@ -13,15 +13,30 @@ _LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 _ARFF = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t", "%": r"\%"})
 
 
-def csv_text(columns: Columns) -> str:
+def delimited(
+    rows: Iterable[Iterable[object]], delimiter: str = ",", *, quote_all: bool = False
+) -> str:
     text = io.StringIO()
-    table = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    table.writerows([columns, *zip(*columns.values(), strict=True)])
+    csv.writer(
+        text,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
+        lineterminator="\n",
+    ).writerows(rows)
     return text.getvalue()
 
 
+def csv_text(columns: Columns) -> str:
+    return delimited([columns, *zip(*columns.values(), strict=True)], quote_all=True)
+
+
 def jsonl_text(columns: Columns) -> str:
-    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    rows = zip(*columns.values(), strict=True)
+    return json_lines(dict(zip(columns, row, strict=True)) for row in rows)
+
+
+def json_lines(rows: Iterable[Mapping[str, str]]) -> str:
+    """Unlike CSV, it keeps a text that begins with `=` from becoming a formula."""
     text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     return _LINE_ENDS.sub(lambda end: f"\\u{ord(end[0]):04x}", text)
 

@@ -1,20 +1,21 @@
 """A Codabench competition bundle."""
 
+import io
 import json
-import zlib
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from deceptbench.base.choices import Counted
 from deceptbench.scoring.metrics import METRIC_NAMES
 from deceptbench.tasks import scoring_program
-from deceptbench.tasks.intake import FORM_FILE, OVERALL
+from deceptbench.tasks.form import FORM_FILE, OVERALL
 from deceptbench.tasks.kit import kit_files
 from deceptbench.tasks.packing import write_zip
 from deceptbench.tasks.parts import Side, part_of, shown_side
-from deceptbench.tasks.rules import Counted, Period
+from deceptbench.tasks.rules import Period
 from deceptbench.tasks.task import Task
 from deceptbench.tasks.times import now
 from deceptbench.tasks.vendoring import PYTHON, program_files
@@ -47,6 +48,7 @@ def write_bundle(task: Task, libraries: Path | None) -> Path:
     program: dict[str, str | Path] = {
         "metadata.yaml": "command: python3 -I /app/program/score.py /app/input /app/output\n",
         "score.py": _LAUNCHER,
+        "deceptbench/__init__.py": "",
         **program_files(libraries),
     }
     competition = _competition(task, hidden=side is None)
@@ -142,12 +144,9 @@ def _utc(moment: datetime) -> str:
 
 
 def _logo() -> bytes:
-    """A plain square as PNG, since a bundle must have an image."""
-    side = 128
-    chunks = (
-        b"IHDR" + side.to_bytes(4) * 2 + bytes([8, 2, 0, 0, 0]),
-        b"IDAT" + zlib.compress((b"\0" + bytes([40, 80, 120]) * side) * side),
-        b"IEND",
-    )
-    framed = ((len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    """A plain square, since a bundle must have an image."""
+    from PIL import Image
+
+    picture = io.BytesIO()
+    Image.new("RGB", (128, 128), (40, 80, 120)).save(picture, "png")
+    return picture.getvalue()

@@ -2,17 +2,16 @@
 
 import shlex
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
-from deceptbench.base.errors import InputError
+from deceptbench.base.errors import InputError, suggestion
 from deceptbench.base.files import write_atomic
 from deceptbench.reports.board import Row
 from deceptbench.scoring.metrics import INVALID
 from deceptbench.tables.table import quoted
+from deceptbench.tables.writing import json_lines
 from deceptbench.tasks.boards import boards_of
 from deceptbench.tasks.counting import counted_runs, predictions_on
-from deceptbench.tasks.kit import json_lines
 from deceptbench.tasks.parts import Side, part_of
 from deceptbench.tasks.receipts import Receipt, receipts
 from deceptbench.tasks.rules import Rules
@@ -45,9 +44,10 @@ class Explanation:
 def explain(task: Task, name: str, side: Side | None) -> Explanation:
     team = task.team(name)
     if team is None:
-        near = get_close_matches(name, {verdict.team for verdict in task.verdicts}, n=1)
-        hint = f"Did you mean {quoted(near[0])}?" if near else "`task status` shows the teams."
-        raise InputError(f"{task.name} has no run of {quoted(name)}. {hint}")
+        hint = suggestion(name, (verdict.team for verdict in task.verdicts))
+        raise InputError(
+            f"{task.name} has no run of {quoted(name)}.{hint} `task status` shows the teams."
+        )
     runs = receipts(task, [verdict for verdict in task.verdicts if verdict.team == team], side)
     rows = {b.name: row for b in boards_of(task, side) for row in b.rows if row.entry.name == team}
     derivations = [

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import natural
 from deceptbench.scoring.problems import refuse
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import Table, column_key, quoted
-from deceptbench.tasks.intake import natural
 from deceptbench.tasks.times import read_time
 
 LOG = "received"

@@ -3,86 +3,23 @@
 It needs no gold, and imports nothing beyond what reading a table does.
 """
 
-import json
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Self
 
 import numpy as np
 
 from deceptbench.base.errors import InputError
-from deceptbench.scoring.expected import Expected
-from deceptbench.scoring.labels import LabelSet
-from deceptbench.scoring.runs import Invalid, Run, RunOptions, read_run
+from deceptbench.base.names import natural
+from deceptbench.scoring.runs import Run, RunOptions, read_run
 from deceptbench.tables.archives import container, opened, read_members, unpack
 from deceptbench.tables.arrays import positions, trimmed
 from deceptbench.tables.limits import check_bytes
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import quoted
+from deceptbench.tasks.form import Form
 
-FORMAT = 1
-FORM_FILE = "kit.json"
-OVERALL = "overall"
 _RUN_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xls", ".zip", ".gz", ".tar"}
-
-
-@dataclass(frozen=True)
-class SubtaskForm:
-    ids: list[str]
-    labels: list[str]
-    aliases: dict[str, str]
-
-    def __post_init__(self) -> None:
-        cells = [*self.ids, *self.labels, *self.aliases.values()]
-        if not self.ids or not all(isinstance(cell, str) for cell in cells):
-            raise TypeError("A subtask needs ids, and its ids and labels are text.")
-
-
-@dataclass(frozen=True)
-class Form:
-    """What runs must look like. It is all that a kit says about the test items."""
-
-    subtasks: Mapping[str, SubtaskForm]
-    invalid: Invalid
-
-    @cached_property
-    def expected(self) -> dict[str, Expected]:
-        return {
-            name: Expected.of(name, own.ids, LabelSet(tuple(own.labels), own.aliases))
-            for name, own in self.subtasks.items()
-        }
-
-    @cached_property
-    def shares_ids(self) -> bool:
-        sets = [set(own.ids) for own in self.subtasks.values()]
-        return sum(map(len, sets)) > len(set().union(*sets))
-
-    def text(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False) + "\n"
-
-    @classmethod
-    def parse(cls, content: bytes, name: str) -> Self:
-        try:
-            fields = json.loads(content)
-            version = fields["format"]
-            if version == FORMAT:
-                subtasks = {key: SubtaskForm(**own) for key, own in fields["subtasks"].items()}
-                if not subtasks or fields["invalid"] not in ("refuse", "wrong"):
-                    raise ValueError(name)
-                return cls(subtasks, fields["invalid"])
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise InputError(f"{name} is damaged. Download the kit again.") from None
-        raise InputError(f"{name} has format {version!r}. Upgrade deceptbench.")
-
-    def subtask(self, name: str) -> str:
-        if (key := name.strip().lower()) not in self.subtasks:
-            raise InputError(
-                f"There is no subtask {quoted(name)}. Choose among {', '.join(self.subtasks)}."
-            )
-        return key
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +28,6 @@ class Checked:
     run: Run
     member: str | None
     """Its name in the archive, where that holds several runs."""
-
-
-def read_kit(kit: Path) -> Form:
-    """The form in a kit's folder or zip."""
-    found = read_members(kit, wanted=lambda name: PurePosixPath(name).name == FORM_FILE)
-    if len(found) != 1:
-        raise InputError(f"{kit} is not a kit. Name the folder or zip that holds one {FORM_FILE}.")
-    return Form.parse(found.popitem()[1], f"{FORM_FILE} in {kit}")
 
 
 def file_bytes(path: Path) -> bytes:
@@ -133,11 +62,6 @@ def is_run(form: Form, name: str, content: bytes) -> bool:
     if path.name.startswith((".", "~$")):
         return False
     return path.suffix.lower() in _RUN_SUFFIXES or any(_known_ids(form, content).values())
-
-
-def natural(name: str) -> str:
-    """A sorting key under which run2 comes before run10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(30), name.casefold())
 
 
 def _members(form: Form, source: Path | bytes, name: str) -> dict[str, bytes]:

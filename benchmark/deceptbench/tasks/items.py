@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from deceptbench.tasks.stored import Stored
+from deceptbench.base.models import Model
 
 
-class Items(Stored):
+class Items(Model):
     """Columns with a row per test item, in the kit's order."""
 
     format: Literal[1] = 1
@@ -22,7 +22,7 @@ class Items(Stored):
     """Equal within a unit. Items whose draw is below the public share are public."""
 
 
-class Texts(Stored):
+class Texts(Model):
     """What the kit hands out, as rows of fields."""
 
     format: Literal[1] = 1

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from deceptbench.base.names import natural
 from deceptbench.corpora.catalog import CARDS, Catalog
 from deceptbench.corpora.item import text_hash
-from deceptbench.tasks.intake import natural
 from deceptbench.tasks.items import Items
 from deceptbench.tasks.sources import Row
 

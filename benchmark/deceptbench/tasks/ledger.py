@@ -14,12 +14,13 @@ from pydantic import AwareDatetime, Field
 
 from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
+from deceptbench.base.models import Model
 from deceptbench.scoring.metrics import Codes
 from deceptbench.tasks.rules import Rules
-from deceptbench.tasks.stored import Stored, lost, read_stored, write_stored
+from deceptbench.tasks.stored import lost, read_stored, write_stored
 
 
-class Received(Stored):
+class Received(Model):
     kind: Literal["run"] = "run"
     team: str
     subtask: str
@@ -34,13 +35,13 @@ class Received(Stored):
     public_share: float
 
 
-class Withdrawn(Stored):
+class Withdrawn(Model):
     kind: Literal["withdrawal"] = "withdrawal"
     run: int
     reason: str
 
 
-class Amended(Stored):
+class Amended(Model):
     kind: Literal["amendment"] = "amendment"
     subtask: str
     changes: dict[str, int | None]
@@ -48,7 +49,7 @@ class Amended(Stored):
     reason: str
 
 
-class Closed(Stored):
+class Closed(Model):
     kind: Literal["close"] = "close"
     rules: Rules
 
@@ -56,14 +57,14 @@ class Closed(Stored):
 Event = Received | Withdrawn | Amended | Closed
 
 
-class Fact(Stored):
+class Fact(Model):
     format: Literal[1] = 1
     number: int
     filed: AwareDatetime
     event: Annotated[Event, Field(discriminator="kind")]
 
 
-class _Count(Stored):
+class _Count(Model):
     """At least so many facts were filed. The loss of the last ones would leave no gap to see."""
 
     format: Literal[1] = 1

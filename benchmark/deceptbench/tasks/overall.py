@@ -19,7 +19,7 @@ from deceptbench.scoring.key import AnswerKey, number_units
 from deceptbench.scoring.metrics import METRICS, Scores
 from deceptbench.scoring.paired import corrected_p_values, standings
 from deceptbench.scoring.result import Result
-from deceptbench.tasks.intake import OVERALL
+from deceptbench.tasks.form import OVERALL
 from deceptbench.tasks.parts import Part, Side
 from deceptbench.tasks.rules import MISSING
 from deceptbench.tasks.task import Task

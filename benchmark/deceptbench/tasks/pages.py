@@ -4,6 +4,7 @@ from deceptbench.base.files import holds, write_atomic
 from deceptbench.reports.board import Board
 from deceptbench.reports.markdown import board_markdown
 from deceptbench.tasks.boards import boards_of
+from deceptbench.tasks.mirroring import log_boards
 from deceptbench.tasks.parts import shown_side
 from deceptbench.tasks.task import Task
 
@@ -23,4 +24,11 @@ def publish(task: Task) -> list[Board]:
     for path, page in pages.items():
         if not holds(path, page):
             write_atomic(path, page, durable=False)
+    return boards
+
+
+def announce(task: Task) -> list[Board]:
+    """`publish`, and log to MLflow."""
+    boards = publish(task)
+    log_boards(task, boards)
     return boards

@@ -15,7 +15,8 @@ from deceptbench.tables.table import quoted
 from deceptbench.tasks import drawing
 from deceptbench.tasks.leaks import ids_reveal_labels, in_manifests
 from deceptbench.tasks.parts import check_parts
-from deceptbench.tasks.rules import Rules, rules_text
+from deceptbench.tasks.rules import Rules
+from deceptbench.tasks.rules_file import rules_text
 from deceptbench.tasks.sources import Row, Source, SourceOptions, compared, read_source
 from deceptbench.tasks.stored import write_stored
 from deceptbench.tasks.task import Task, TaskFolder

@@ -1,11 +1,8 @@
-"""A task's rules: `task.toml`, which organisers edit and may publish."""
+"""A task's rules, and its phases in time."""
 
-import json
 import re
-import tomllib
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -17,17 +14,12 @@ from pydantic import (
     model_validator,
 )
 
+from deceptbench.base.choices import Counted, Invalid, Metric, Missing
 from deceptbench.base.errors import InputError
-from deceptbench.corpora.card import Name
-from deceptbench.scoring.metrics import Metric
-from deceptbench.scoring.runs import Invalid
-from deceptbench.tables.decoding import decode
-from deceptbench.tasks.intake import OVERALL
-from deceptbench.tasks.stored import Stored
+from deceptbench.base.models import Model, Name, faults
+from deceptbench.tasks.form import OVERALL
 from deceptbench.tasks.times import read_deadline, read_opening, read_zone
 
-Counted = Literal["last", "first", "best", "best-public"]
-Missing = Literal["zero", "exclude"]
 Limit = Annotated[int, Field(ge=1)]
 Typed = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, date) else v)]
 """A time as it was typed, with or without TOML's quotes."""
@@ -44,12 +36,12 @@ MISSING: dict[Missing, str] = {
 }
 
 
-class Subtask(Stored):
+class Subtask(Model):
     name: Name
     aliases: dict[str, str] = Field(default_factory=dict)
 
 
-class Phase(Stored):
+class Phase(Model):
     name: Annotated[str, Field(min_length=1)]
     opens: Typed | None = None
     deadline: Typed | None = None
@@ -71,7 +63,7 @@ class Period:
         return self.end and self.end - timedelta(seconds=1)
 
 
-class Rules(Stored):
+class Rules(Model):
     format: Literal[1] = 1
     title: str
     metric: Metric = "macro_f1"
@@ -127,60 +119,4 @@ def checked_rules(fields: dict[str, Any], source: str) -> Rules:
     try:
         return Rules.model_validate(fields)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": Value error, ")
-            for fault in error.errors()
-        ]
-        raise InputError("\n  ".join([f"Correct {source}:", *faults])) from None
-
-
-def read_rules(path: Path) -> Rules:
-    text = decode(path.read_bytes(), str(path))
-    try:
-        fields = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML: {error}. Text and times need quotes.") from None
-    if fields.get("format") != 1:
-        raise InputError(f"{path} does not have `format = 1`. Add it, or upgrade deceptbench.")
-    return checked_rules(fields, str(path))
-
-
-_REMARKS = {
-    "metric": "accuracy, macro_f1 or weighted_f1",
-    "timezone": "of times that name none: Europe/Madrid, UTC+3, AoE",
-    "counted": "which of a team's runs: last, first, best or best-public",
-    "missing_subtask": "on the overall board: zero or exclude",
-    "invalid": "for predictions that are no label: refuse or wrong",
-    "public_share": "of the test set, scored openly; fixed once a run is in",
-    "aliases": 'other spellings that runs may use: { "Lie" = "deceptive" }',
-    "deadline": "includes the whole minute, or the whole day",
-    "max_runs": "per team and subtask",
-    "ranked": "whether its runs can count on the final boards",
-}
-_UNSET = {
-    "opens": "2027-02-01",
-    "deadline": "2027-03-01 23:59",
-    "max_runs": 3,
-    "max_runs_per_day": 1,
-}
-
-
-def rules_text(rules: Rules) -> str:
-    """TOML that explains itself, with an example in place of each rule that is not set."""
-    fields = rules.model_dump(mode="json")
-    tables = [(name, table) for name in ("subtasks", "phases") for table in fields.pop(name)]
-    blocks = [_lines(fields), *(f"[[{name}]]\n{_lines(table)}" for name, table in tables)]
-    return "\n".join(blocks)
-
-
-def _lines(table: dict[str, Any]) -> str:
-    text = ""
-    for key, value in table.items():
-        line = f"# {key} = {_value(_UNSET[key])}" if value is None else f"{key} = {_value(value)}"
-        text += f"{line:<30}  # {_REMARKS[key]}\n" if key in _REMARKS else f"{line}\n"
-    return text
-
-
-def _value(value: object) -> str:
-    """JSON's strings, numbers and flat objects are TOML's too, given these separators."""
-    return json.dumps(value, ensure_ascii=False, separators=(", ", " = ")).replace("\x7f", " ")
+        raise InputError("\n  ".join([f"Correct {source}:", *faults(error)])) from None

@@ -8,7 +8,8 @@ import numpy as np
 
 from deceptbench.base.errors import InputError
 from deceptbench.scoring.metrics import METRICS, confusion, tally
-from deceptbench.tasks.intake import FORM_FILE, OVERALL, Form, check
+from deceptbench.tasks.form import FORM_FILE, OVERALL, Form
+from deceptbench.tasks.intake import check
 
 FORMAT = 1
 REFERENCE_FILE = "reference.json"

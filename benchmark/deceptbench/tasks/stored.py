@@ -1,23 +1,19 @@
-"""The strict, versioned form of everything that a task stores."""
+"""A task's private files, each with a checksum."""
 
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
+from deceptbench.base.models import Model
+
+S = TypeVar("S", bound=Model)
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-S = TypeVar("S", bound=Stored)
-
-
-def write_stored(stored: Stored, path: Path, *, indent: int | None = None) -> None:
+def write_stored(stored: Model, path: Path, *, indent: int | None = None) -> None:
     """With a checksum, since no version control would show that a label or a time has changed."""
     fields = stored.model_dump_json(indent=indent).removeprefix("{").encode() + b"\n"
     write_atomic(path, _opening(fields) + b"," + fields)

@@ -12,10 +12,11 @@ from deceptbench.base.files import lock, remove_drafts, self_ignoring
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import Workspace
 from deceptbench.tables.table import quoted
-from deceptbench.tasks.intake import Form, SubtaskForm
+from deceptbench.tasks.form import Form, SubtaskForm
 from deceptbench.tasks.items import Items
 from deceptbench.tasks.ledger import Closed, Event, Fact, Ledger, Received
-from deceptbench.tasks.rules import Rules, read_rules
+from deceptbench.tasks.rules import Rules
+from deceptbench.tasks.rules_file import read_rules
 from deceptbench.tasks.stored import read_stored
 from deceptbench.tasks.times import now
 from deceptbench.tasks.verdicts import Verdict, judge, team_key

@@ -14,8 +14,8 @@ _LIBRARIES = (
     *("numpy", "pyarrow", "chardet", "clevercsv", "regex", "packaging", "openpyxl", "et-xmlfile"),
 )
 _OWN = (
-    *("__init__.py", "base/*.py", "tables/*.py", "scoring/*.py"),
-    *("tasks/__init__.py", "tasks/intake.py", "tasks/scoring_program.py"),
+    *("base/*.py", "tables/*.py", "scoring/*.py"),
+    *("tasks/__init__.py", "tasks/form.py", "tasks/intake.py", "tasks/scoring_program.py"),
 )
 # Tests, sources for compilers, and Arrow's network library are half of the bytes.
 _UNUSED = re.compile(

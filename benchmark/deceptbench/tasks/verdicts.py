@@ -5,14 +5,13 @@ displaces an acknowledged one, and an extended deadline applies to runs that are
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.escaping import one_line
+from deceptbench.base.escaping import one_line, visible
 from deceptbench.tables.table import quoted
 from deceptbench.tasks.ledger import Closed, Fact, Received, Withdrawn
 from deceptbench.tasks.rules import Period, Phase, Rules
@@ -48,9 +47,7 @@ def clean_name(name: str, kind: str) -> str:
 
 def team_key(name: str) -> str:
     """Equal for spellings of one team: case, invisible marks and the kind of gap do not count."""
-    folded = unicodedata.normalize("NFKC", name).casefold()
-    visible = "".join(c for c in folded if unicodedata.category(c) != "Cf")
-    return re.sub(r"[\s_-]+", " ", visible).strip()
+    return re.sub(r"[ _-]+", " ", visible(name).casefold()).strip()
 
 
 def judge(rules: Rules, facts: Sequence[Fact]) -> list[Verdict]:

@@ -1,21 +1,21 @@
 """A dataset's card and manifest in one file, so that another workspace can score its records."""
 
 from datetime import UTC, datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
-import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import write_atomic
 from deceptbench.base.hashing import digest
 from deceptbench.base.workspace import Workspace
-from deceptbench.corpora.card import Card
+from deceptbench.corpora.card import Card, card_text
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Dataset
-from deceptbench.corpora.manifest import read_manifest, write_manifest
+from deceptbench.corpora.manifest import (
+    manifest_text,
+    parse_manifest,
+)
 from deceptbench.tracking.contents import RunContents
 from deceptbench.tracking.tags import HOLDS_TAG
 
@@ -37,10 +37,9 @@ def portable(card: Card) -> Card:
 
 
 def parcel_contents(dataset: Dataset) -> RunContents:
-    with TemporaryDirectory(prefix="deceptbench-") as folder:
-        path = Path(folder, "manifest.tsv")
-        write_manifest(dataset.manifest, path)
-        parcel = _Parcel(format=1, card=portable(dataset.card), manifest=path.read_bytes().decode())
+    parcel = _Parcel(
+        format=1, card=portable(dataset.card), manifest=manifest_text(dataset.manifest)
+    )
     content, now = parcel.model_dump_json().encode(), datetime.now(UTC)
     return RunContents(
         id=digest(content),
@@ -59,14 +58,14 @@ def parcel_contents(dataset: Dataset) -> RunContents:
 
 def open_parcel(content: bytes) -> Dataset:
     """Raises ValueError unless it is a dataset on which records can be scored."""
-    with TemporaryDirectory(prefix="deceptbench-") as folder:
-        path = Path(folder, "manifest.tsv")
-        try:
-            parcel = _Parcel.model_validate_json(content)
-            path.write_bytes(parcel.manifest.encode())
-            card, manifest = portable(parcel.card), read_manifest(path)
-        except (ValidationError, InputError):
-            raise ValueError("it is no card and manifest that this deceptbench can read") from None
+    try:
+        parcel = _Parcel.model_validate_json(content)
+        card, manifest = (
+            portable(parcel.card),
+            parse_manifest(parcel.manifest.encode(), PARCEL_FILE),
+        )
+    except (ValidationError, InputError):
+        raise ValueError("it is no card and manifest that this deceptbench can read") from None
     dataset = Dataset(card, manifest)
     if (
         set(manifest.labels) - set(card.labels)
@@ -82,9 +81,8 @@ def unpack(dataset: Dataset, workspace: Workspace) -> bool:
     catalog = Catalog(workspace)
     if dataset.name not in catalog.paths:
         catalog.pin(dataset)
-        fields = dataset.card.model_dump(mode="json", exclude_none=True)
         with workspace.writing(folder := workspace.datasets / dataset.name):
-            write_atomic(folder / "card.toml", tomli_w.dumps(fields))
+            write_atomic(folder / "card.toml", card_text(dataset.card))
         return True
     card = catalog.card(dataset.name)
     fits = (card.version, card.labels) == (dataset.card.version, dataset.card.labels)

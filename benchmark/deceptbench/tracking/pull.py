@@ -10,7 +10,7 @@ from mlflow.entities import Run
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
-from deceptbench.base.names import expand
+from deceptbench.base.names import NAME, expand
 from deceptbench.base.progress import progress
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Dataset
@@ -24,7 +24,7 @@ from deceptbench.tracking.search import PREFIX, our_experiments, runs_of
 from deceptbench.tracking.tags import GOLD_TAG, HOLDS_TAG, OUTDATED, RECORD_TAG
 from deceptbench.tracking.transfers import Pulled
 
-_EXPERIMENT = re.compile(rf"{PREFIX}([a-z0-9][a-z0-9_-]{{0,63}})(?: \(.*\))?")
+_EXPERIMENT = re.compile(rf"{PREFIX}({NAME})(?: \(.*\))?")
 
 
 def pull(client: MlflowClient, destination: Destination, patterns: Iterable[str]) -> Pulled:

@@ -1,34 +1,19 @@
 """`deceptbench datasets add`."""
 
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from deceptbench.base.choices import Metric
 from deceptbench.cli.datasets.wording import card_facts, print_facts
-from deceptbench.cli.options import (
-    Delimiter,
-    Encoding,
-    Json,
-    Meanings,
-    NoGroup,
-    pairs,
-    print_json,
-    relative,
-    workspace,
-)
+from deceptbench.cli.options import Delimiter, Encoding, Json, Meanings, NoGroup, pairs, workspace
+from deceptbench.cli.output import print_json, relative
 
 if TYPE_CHECKING:
     from deceptbench.api.add import Added
 
 _COLUMN = "COLUMN"
 _COPIES = "in the dataset, and never on both sides of a split"
-
-
-class Metric(StrEnum):
-    accuracy = "accuracy"
-    macro_f1 = "macro_f1"
-    weighted_f1 = "weighted_f1"
 
 
 def add(
@@ -94,7 +79,7 @@ def add(
         meanings=pairs(meanings, "--map"),
         drop_duplicates=drop_duplicates,
         language=language,
-        metric=metric.value if metric else None,
+        metric=metric,
         title=title,
         description=description,
         terms=terms,

@@ -5,7 +5,8 @@ import typer
 from deceptbench.base.escaping import one_line
 from deceptbench.cli.datasets.arguments import Name, Names
 from deceptbench.cli.datasets.wording import card_facts, print_facts, shown_name
-from deceptbench.cli.options import Json, print_json, workspace
+from deceptbench.cli.options import Json, workspace
+from deceptbench.cli.output import print_json
 
 
 def list_(context: typer.Context, names: Names = None, json: Json = False) -> None:

@@ -1,21 +1,15 @@
 """`deceptbench datasets export`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from deceptbench.base.choices import ExportFormat
 from deceptbench.base.progress import notice
 from deceptbench.cli.datasets.arguments import Name
-from deceptbench.cli.options import Json, print_json, relative, workspace
-
-
-class Format(StrEnum):
-    jsonl = "jsonl"
-    csv = "csv"
-    arff = "arff"
-    hf = "hf"
+from deceptbench.cli.options import Json, workspace
+from deceptbench.cli.output import print_json, relative
 
 
 def export(
@@ -25,7 +19,7 @@ def export(
         Path | None,
         typer.Option("--out", "-o", metavar="DIR", help="Default: exports/NAME-FORMAT."),
     ] = None,
-    format: Annotated[Format, typer.Option(help="hf is a Hugging Face dataset.")] = Format.jsonl,
+    format: Annotated[ExportFormat, typer.Option(help="hf is a Hugging Face dataset.")] = "jsonl",
     dev: Annotated[bool, typer.Option(help="Set a dev part aside.")] = True,
     json: Json = False,
 ) -> None:
@@ -37,7 +31,7 @@ def export(
 
     from deceptbench.api.export import export_dataset
 
-    done = export_dataset(name, out, format=format.value, dev=dev, workspace=workspace(context))
+    done = export_dataset(name, out, format=format, dev=dev, workspace=workspace(context))
     if json:
         print_json(done.to_json())
     else:

@@ -7,15 +7,8 @@ import typer
 from deceptbench.base.progress import notice
 from deceptbench.cli.datasets.arguments import Name, Names
 from deceptbench.cli.datasets.wording import ready
-from deceptbench.cli.options import (
-    Delimiter,
-    Encoding,
-    Json,
-    Meanings,
-    pairs,
-    print_json,
-    workspace,
-)
+from deceptbench.cli.options import Delimiter, Encoding, Json, Meanings, pairs, workspace
+from deceptbench.cli.output import print_json
 
 
 def fetch(context: typer.Context, names: Names = None, json: Json = False) -> None:

@@ -3,13 +3,11 @@
 import io
 import re
 from collections.abc import Callable
-from typing import Literal
 
+from deceptbench.base.choices import ExportFormat
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.export.parts import Part
 from deceptbench.tables.writing import arff_text, csv_text, jsonl_text
-
-Format = Literal["jsonl", "csv", "arff", "hf"]
 
 _FORMULA = re.compile(r"[=+@-](?!\d+\Z)")
 STRINGS = ("id", "text", "group")
@@ -54,7 +52,7 @@ def _parquet(part: Part, card: Card) -> bytes:
     return content.getvalue()
 
 
-WRITERS: dict[Format, tuple[str, Callable[[Part, Card], bytes]]] = {
+WRITERS: dict[ExportFormat, tuple[str, Callable[[Part, Card], bytes]]] = {
     "jsonl": ("jsonl", _jsonl),
     "csv": ("csv", _csv),
     "arff": ("arff", _arff),

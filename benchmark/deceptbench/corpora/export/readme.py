@@ -6,9 +6,10 @@ from typing import Any
 import yaml
 from tabulate import tabulate
 
+from deceptbench.base.choices import ExportFormat
 from deceptbench.base.escaping import markdown
 from deceptbench.corpora.dataset import Dataset
-from deceptbench.corpora.export.formats import STRINGS, WRITERS, Format
+from deceptbench.corpora.export.formats import STRINGS, WRITERS
 from deceptbench.corpora.export.parts import Part
 
 FORMAT = 1
@@ -16,7 +17,7 @@ FORMAT = 1
 HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
 
-def readme(dataset: Dataset, parts: Sequence[Part], format: Format) -> str:
+def readme(dataset: Dataset, parts: Sequence[Part], format: ExportFormat) -> str:
     card = dataset.card
     about: dict[str, Any] = {
         "pretty_name": card.title,

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.models import faults
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.own.rows import Columns, attribute_name
 from deceptbench.corpora.own.sifting import Sifted
@@ -72,8 +73,7 @@ class About:
         try:
             return Card.model_validate(fields)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(f"{fault['loc'][-1]}: {fault['msg']}.") from None
+            raise InputError(f"{faults(error)[0]}.") from None
 
 
 def _given(**fields: Any) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from deceptbench.base.decoding import decode, detect_encoding
 from deceptbench.corpora.own.parts import part_named
 from deceptbench.corpora.own.sheet import FILE, Sheet
-from deceptbench.tables.decoding import decode, detect_encoding
 
 
 def folder_sheet(name: str, members: Mapping[str, bytes], encoding: str | None) -> Sheet:

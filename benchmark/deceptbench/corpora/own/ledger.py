@@ -1,13 +1,17 @@
 """The account of every row that was given."""
 
 import csv
-import io
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import get_args
 
+from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import spreadsheet
+from deceptbench.corpora.card import Card
 from deceptbench.corpora.own.sifting import Fate, Sifted
+from deceptbench.tables.writing import delimited
 
 FORMAT = 1
 _EXAMPLES = 3
@@ -37,12 +41,28 @@ def tallies(sifted: Sifted) -> dict[Fate, Tally]:
 
 def ledger_text(sifted: Sifted, ids: dict[int, str]) -> str:
     """A line for each row: where it was, the user's id, its fate, and its id in the dataset."""
-    text = io.StringIO()
-    text.write(f'# {{"format": {FORMAT}}}\n')
-    table = csv.writer(text, delimiter="\t", lineterminator="\n")
-    table.writerow(["where", "upstream_id", "fate", "id"])
-    table.writerows(
+    lines = (
         [spreadsheet(row.where), spreadsheet(row.upstream_id), fate, ids.get(k, "")]
         for k, (row, fate) in enumerate(zip(sifted.rows, sifted.fates, strict=True))
     )
-    return text.getvalue()
+    header = ["where", "upstream_id", "fate", "id"]
+    return f'# {{"format": {FORMAT}}}\n' + delimited([header, *lines], "\t")
+
+
+def read_ledger(path: Path, ids: Sequence[str]) -> list[tuple[int, str]]:
+    """For each of the dataset's ids, the number of its row and the id that the user gave it."""
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            file.readline()
+            lines = enumerate(csv.DictReader(file, delimiter="\t"))
+            by_id = {line["id"]: (number, line["upstream_id"]) for number, line in lines}
+        return [by_id[name] for name in ids]
+    except (ValueError, KeyError, csv.Error):
+        raise InputError(
+            f"{path} does not account for the rows of {path.parent.name}. Restore it from version "
+            "control, or remove it to audit without your own ids and row order."
+        ) from None
+
+
+def ledger_path(folder: Path, card: Card) -> Path:
+    return folder / f"rows.v{card.version}.tsv"

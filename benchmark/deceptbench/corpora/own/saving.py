@@ -5,26 +5,23 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import tomli_w
-
 from deceptbench.base.errors import InputError
 from deceptbench.base.files import write_atomic
-from deceptbench.corpora.card import Card
+from deceptbench.base.names import checked_name
+from deceptbench.corpora.card import Card, card_text
 from deceptbench.corpora.catalog import Catalog, is_built_in
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.corpora.manifest import Manifest, read_manifest, write_manifest
+from deceptbench.corpora.own.ledger import ledger_path
 from deceptbench.corpora.texts import save_texts, texts_path
 
 
-def check_name(catalog: Catalog, name: str) -> None:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
-        raise InputError(
-            f"{name!r} cannot be a dataset's name. Use up to 64 of a-z, 0-9, `-` and `_`, and give "
-            "the name before the files: `datasets add NAME FILE`."
-        )
+def free_name(catalog: Catalog, given: str) -> str:
+    name = checked_name(given, " Give the name before the files: `datasets add NAME FILE`.")
     suites = {"all", *(suite for card in catalog.cards() for suite in card.suites)}
     if is_built_in(name) or name in suites:
         raise InputError(f"{name} is the name of a built-in dataset or a suite. Choose another.")
+    return name
 
 
 def next_version(folder: Path, current: Card | None, manifest: Manifest) -> int:
@@ -37,17 +34,12 @@ def next_version(folder: Path, current: Card | None, manifest: Manifest) -> int:
     return last if unfinished else last + 1
 
 
-def ledger_path(folder: Path, card: Card) -> Path:
-    return folder / f"rows.v{card.version}.tsv"
-
-
 def save(
     catalog: Catalog, dataset: Dataset, texts: Iterable[str], ledger: str, earlier: Card | None
 ) -> None:
     """The card comes last: until it is there, no command sees the new files."""
     card, manifest = dataset.card, catalog.in_workspace(dataset.card)
     folder = manifest.parent
-    card_text = tomli_w.dumps(card.model_dump(mode="json", exclude_none=True))
     kept_card = folder / f"card.v{earlier.version if earlier else 0}.toml"
     files = [texts_path(dataset), manifest, ledger_path(folder, card), kept_card]
     new = [path for path in (*files, folder, folder.parent) if not path.exists()]
@@ -58,7 +50,7 @@ def save(
         if earlier:
             current = (folder / "card.toml").read_bytes()
             write_atomic(_free(kept_card, current), current)
-        write_atomic(folder / "card.toml", card_text)
+        write_atomic(folder / "card.toml", card_text(card))
     except BaseException:
         for path in new:
             with suppress(OSError):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from deceptbench.base.choices import Splits
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.item import Item, duplicate_key
@@ -13,7 +14,6 @@ from deceptbench.corpora.own.rows import Row
 from deceptbench.tables.table import listed, quoted
 
 Fate = Literal["kept", "empty", "unlabelled", "duplicate", "conflicting labels", "leak"]
-Splits = Literal["five-folds", "authors-folds", "holdout"]
 
 
 @dataclass(frozen=True)

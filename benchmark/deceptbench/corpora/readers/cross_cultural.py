@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from deceptbench.base.decoding import decode
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.item import Item
 from deceptbench.corpora.readers.layout import File, Layout
-from deceptbench.tables.decoding import decode
 
 _ID = re.compile(r"^[ \t]*\w+\.(?:true|false)_(\d+)[ \t]", re.IGNORECASE | re.MULTILINE)
 

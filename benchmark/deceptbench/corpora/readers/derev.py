@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from deceptbench.base.decoding import decode
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.item import Item
 from deceptbench.corpora.readers.layout import File, Layout
-from deceptbench.tables.decoding import decode
 
 _LABELS = {"0": "deceptive", "1": "truthful"}
 

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 
+from deceptbench.base.decoding import decode
 from deceptbench.base.errors import InputError
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.item import Item
 from deceptbench.corpora.readers.layout import File, Layout
-from deceptbench.tables.decoding import decode
 
 _FOLDS = {"train": "train", "validation": "dev", "test": "test"}
 _LABELS = {True: "truthful", False: "deceptive"}

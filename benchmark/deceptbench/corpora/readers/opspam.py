@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from deceptbench.base.decoding import decode
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.item import Item
 from deceptbench.corpora.readers.layout import File, Layout
-from deceptbench.tables.decoding import decode
 
 
 def _read(card: Card, file: File) -> Iterator[Item]:

@@ -75,8 +75,7 @@ def board_page(name: str) -> str:
 
 
 def system_page(contender: Contender) -> str:
-    name, origin = contender
-    return f"system-{_slug(name if origin == 'run' else f'{name} ({origin})')}.html"
+    return f"system-{_slug(cells.system_cell(*contender))}.html"
 
 
 def _slug(name: str) -> str:

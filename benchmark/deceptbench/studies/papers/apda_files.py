@@ -1,7 +1,5 @@
 """APDA's unlabelled test files, and runs in the format that the task asked for."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from deceptbench.corpora.readers.apda import is_header
 from deceptbench.tables.archives import is_archive, read_members
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import quoted
+from deceptbench.tables.writing import csv_text
 
 GENRES = {"apda-twitter": "Twitter", "apda-news": "News"}
 ANSWERS = {"truthful": "Truth", "deceptive": "Lie"}
@@ -53,10 +52,7 @@ def run_name(dataset: str) -> str:
 
 
 def run_text(ids: Sequence[str], labels: Sequence[str]) -> str:
-    text = io.StringIO()
-    rows = [("id", "prediction"), *zip(ids, map(ANSWERS.__getitem__, labels), strict=True)]
-    csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+    return csv_text({"id": ids, "prediction": [ANSWERS[label] for label in labels]})
 
 
 def _files(path: Path) -> dict[str, bytes]:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from deceptbench.base.files import write_atomic
-from deceptbench.corpora.dataset import Split
 from deceptbench.harness.job import Failure, execute, job_for
 from deceptbench.reports.cells import Column
 from deceptbench.studies.output import Table
@@ -14,6 +13,7 @@ from deceptbench.studies.papers.bench import Bench
 from deceptbench.studies.papers.comparison import NEEDS_CORPUS, absent, system
 from deceptbench.studies.papers.leaky import PaperProtocol
 from deceptbench.studies.papers.paper import Exhibits
+from deceptbench.studies.splits import training_only
 
 DATASETS = tuple(GENRES)
 
@@ -42,8 +42,7 @@ def _run(bench: Bench, dataset: str, name: str, protocol: PaperProtocol) -> dict
     if dataset not in bench.test_files:
         return {"dataset": dataset, "missing": "needs the test file"}
     corpus, test = bench.corpora[dataset], bench.test_files[dataset]
-    train = protocol.rows(corpus)
-    job = job_for(corpus, Split("all", train, train[:0]), system(name), seed=0)
+    job = job_for(corpus, training_only(protocol.rows(corpus)), system(name), seed=0)
     call = partial(execute, replace(job, test_texts=test.texts), bench.lab.memo_folder)
     outcome = bench.compute({dataset: call})[dataset]
     if isinstance(outcome, Failure):

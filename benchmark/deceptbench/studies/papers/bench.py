@@ -10,11 +10,10 @@ from typing import TypeVar
 from loky import cpu_count
 
 from deceptbench.base import memo
-from deceptbench.base.errors import NotApplicableError
 from deceptbench.base.progress import progress
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.harness.cache import bounded
-from deceptbench.harness.job import Failure
+from deceptbench.harness.job import Failure, failure_of
 from deceptbench.harness.worker import Worker
 from deceptbench.studies.papers.apda_files import Unlabelled
 from deceptbench.studies.trials import Lab
@@ -72,7 +71,7 @@ def _outcome(future: "Future[T]", worker: Worker) -> T | Failure:
     error = future.exception()
     if error is None:
         return future.result()
-    if isinstance(error, NotApplicableError):
-        return Failure(str(error), applicable=False)
-    worker.stop()  # It may have crashed.
-    return Failure(f"{type(error).__name__}: {error}")
+    failure = failure_of(error)
+    if failure.applicable:
+        worker.stop()  # It may have crashed.
+    return failure

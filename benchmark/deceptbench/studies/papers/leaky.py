@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from deceptbench.base import memo
+from deceptbench.base.choices import Metric
 from deceptbench.corpora.dataset import Corpus, Rows
 from deceptbench.harness.fold_cache import fold_path
 from deceptbench.scoring.key import encode
-from deceptbench.scoring.metrics import Codes, Metric, Scores, confusion, summarise
+from deceptbench.scoring.metrics import Codes, Scores, confusion, summarise
 from deceptbench.studies import splits
 from deceptbench.studies.trials import Lab
 from deceptbench.systems.system import System

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import comma_separated
 from deceptbench.studies.output import Table
 from deceptbench.studies.papers.bench import Bench
 from deceptbench.studies.plots import Plot
@@ -28,10 +29,10 @@ class Paper:
     def citation(self) -> str:
         return str(published(self.name)["citation"])
 
-    def select(self, asked: Iterable[str]) -> list[str]:
+    def select(self, asked: str | Iterable[str]) -> list[str]:
         """The parts asked for, in the paper's order. `3` and `Table 3` both mean `table-3`."""
         chosen = set()
-        for given in (part for each in asked for part in each.split(",")):
+        for given in comma_separated(asked):
             name = "-".join(given.lower().split())
             name = f"table-{name}" if name.isdecimal() else name
             if name not in self.parts:

@@ -11,7 +11,7 @@ import numpy as np
 
 from deceptbench.corpora.dataset import Corpus, Split
 from deceptbench.harness.job import Failure, job_for
-from deceptbench.reports.cells import Column
+from deceptbench.reports.cells import Column, p_cell
 from deceptbench.studies.output import Table
 from deceptbench.studies.papers.bench import Bench
 from deceptbench.studies.papers.comparison import (
@@ -21,6 +21,7 @@ from deceptbench.studies.papers.comparison import (
 )
 from deceptbench.studies.papers.paper import Exhibits, published
 from deceptbench.studies.papers.score_tables import LEAK_FREE, absent_table, filled
+from deceptbench.studies.splits import training_only
 
 _TENTHS, _HUNDREDTHS = "{:z.1f}".format, "{:z.2f}".format
 
@@ -54,12 +55,9 @@ def t_tests(bench: Bench) -> Exhibits:
 
 def _screen(corpus: Corpus) -> Screening:
     def fitted(split: Split) -> Any:
-        job = job_for(corpus, split, system("rocchio"), seed=0)
-        training = job.train_texts, job.train_labels, job.train_groups
-        return job.system.fit(*training, language=job.language, seed=job.seed)
+        return job_for(corpus, split, system("rocchio"), seed=0).fit()
 
-    everything = np.arange(len(corpus.texts))
-    whole = fitted(Split("all", everything, everything[:0]))
+    whole = fitted(training_only(np.arange(len(corpus.texts))))
     return Screening(
         stages={name: table.to_dict("index") for name, table in whole.tables().items()},
         waived={name: s.waived for name, s in whole["screening"].stages_.items() if s.waived},
@@ -91,7 +89,7 @@ def _frequent_rates(name: str, title: str, screening: Screening) -> Table:
         "deceptive texts %": ("frequency", "frequency_deceptive", _TENTHS),
         "difference %": ("frequency", "difference", "{:+z.1f}".format),
         "variation %": ("variation", "variation", _TENTHS),
-        "normality p": ("normality", "p", _p_value),
+        "normality p": ("normality", "p", p_cell),
     }
     rates = list(screening.stages["variation"])
     notes = [
@@ -108,7 +106,7 @@ def _t_tests(name: str, title: str, screening: Screening) -> Table:
         "deceptive mean": ("student", "mean_deceptive", _HUNDREDTHS),
         "truthful mean": ("student", "mean_truthful", _HUNDREDTHS),
         "t": ("student", "t", _HUNDREDTHS),
-        "p": ("student", "p", _p_value),
+        "p": ("student", "p", p_cell),
     }
     printed = published("russian")["table-3"]
     rates = list(dict.fromkeys([*screening.stages["student"], *printed]))
@@ -146,10 +144,6 @@ def _rate_table(
     values |= words
     rows = [dict(zip(values, line, strict=True)) for line in zip(*values.values(), strict=True)]
     return Table(name, title, filled(columns), rows, notes)
-
-
-def _p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _side(difference: float | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from deceptbench.reports.cells import Column, percent, span
+from deceptbench.scoring.problems import count
 from deceptbench.studies.output import Table
 from deceptbench.studies.papers.bench import LABELS
 from deceptbench.studies.papers.comparison import Absent, Comparison
@@ -13,8 +14,8 @@ PUBLISHED, LEAKY, LEAK_FREE, SHUFFLED = "published", "paper's protocol", "leak-f
 
 def legend(shuffles: int) -> str:
     shuffled = (
-        f"“{SHUFFLED}” is the range that the paper's protocol gives over {shuffles} shuffles of "
-        "the labels, when there is nothing to learn. "
+        f"“{SHUFFLED}” is the range that the paper's protocol gives over "
+        f"{count(shuffles, 'shuffle')} of the labels, when there is nothing to learn. "
     )
     return (
         f"Scores are percentages. “{LEAKY}” is our run under that protocol, and “gap” is that "
@@ -122,11 +123,11 @@ def as_printed(percentage: float | None) -> str:
     return "" if percentage is None else f"{percentage:.2f}".removesuffix("0")
 
 
-def count_cell(count: float | None, sign: str = "") -> str:
+def count_cell(number: float | None, sign: str = "") -> str:
     """A count, or a mean of counts."""
-    if count is None:
+    if number is None:
         return ""
-    return f"{count:{sign}z,.{0 if isinstance(count, int) else 1}f}"
+    return f"{number:{sign}z,.{0 if isinstance(number, int) else 1}f}"
 
 
 def difference(first: float | None, second: float | None) -> float | None:

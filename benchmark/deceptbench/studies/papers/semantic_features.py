@@ -28,6 +28,7 @@ from deceptbench.studies.papers.score_tables import (
 )
 from deceptbench.studies.papers.semantic_scores import HEADLINE
 from deceptbench.studies.plots import Mark, bar_plot
+from deceptbench.studies.splits import training_only
 
 _TOP = 10
 _TOPIC_DATASET = "death-penalty"
@@ -97,8 +98,7 @@ def _selections(bench: Bench, dataset: str, name: str) -> list[list[Feature]] | 
     if dataset not in bench.corpora:
         return NEEDS_CORPUS
     corpus = bench.corpora[dataset]
-    everything = np.arange(len(corpus.texts))
-    sides = [Split("all", everything, everything[:0]), *corpus.dataset.splits]
+    sides = [training_only(np.arange(len(corpus.texts))), *corpus.dataset.splits]
     calls = {
         side.name: partial(class_features, bench.lab, _held_out(corpus, side), system(name))
         for side in sides

@@ -2,48 +2,23 @@
 
 from collections import defaultdict
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from deceptbench.base.choices import Counted, Metric, Missing
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
-from deceptbench.cli.options import (
-    Json,
-    Meanings,
-    NoGroup,
-    pairs,
-    print_json,
-    relative,
-    workspace,
-)
-from deceptbench.cli.task_options import TaskName
+from deceptbench.cli.options import Json, Meanings, NoGroup, pairs, workspace
+from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.task.arguments import TaskName
 
 if TYPE_CHECKING:
     from deceptbench.tasks.preparing import SubtaskReport
 
 _ONLY_SUBTASK = "main"
 _LINES_SHOWN = 5
-
-
-class Metric(StrEnum):
-    accuracy = "accuracy"
-    macro_f1 = "macro_f1"
-    weighted_f1 = "weighted_f1"
-
-
-class Counted(StrEnum):
-    last = "last"
-    first = "first"
-    best = "best"
-    best_public = "best-public"
-
-
-class Missing(StrEnum):
-    zero = "zero"
-    exclude = "exclude"
 
 
 def _files(help: str) -> typer.models.OptionInfo:
@@ -66,12 +41,12 @@ def new(
     split: Annotated[list[str] | None, _files("Or one file, to split by group.")] = None,
     test_share: Annotated[float, typer.Option(help="Of a file that is split.")] = 0.2,
     title: Annotated[str | None, typer.Option(help="For the kit and the boards.")] = None,
-    metric: Annotated[Metric, typer.Option(help="What ranks.")] = Metric.macro_f1,
+    metric: Annotated[Metric, typer.Option(help="What ranks.")] = "macro_f1",
     deadline: Annotated[str | None, typer.Option(help="Such as '2027-03-01 23:59'.")] = None,
     timezone: Annotated[str, typer.Option(help="Such as Europe/Madrid or AoE.")] = "UTC",
     max_runs: Annotated[int | None, typer.Option(min=1, help="Per team and subtask.")] = None,
-    counted: Annotated[Counted, typer.Option(help="Which run of a team.")] = Counted.last,
-    missing_subtask: Annotated[Missing, typer.Option(help="Overall.")] = Missing.zero,
+    counted: Annotated[Counted, typer.Option(help="Which run of a team.")] = "last",
+    missing_subtask: Annotated[Missing, typer.Option(help="Overall.")] = "zero",
     public_share: Annotated[float, typer.Option(help="Scored openly, such as 0.3.")] = 0,
     keep_ids: Annotated[bool, typer.Option("--keep-ids", help="Hand out your own ids.")] = False,
     labels: Annotated[str | None, typer.Option(metavar="A,B,...", help="All labels.")] = None,
@@ -100,12 +75,12 @@ def new(
         name,
         {subtask: SubtaskFiles(**files) for subtask, files in given.items()},
         title=title,
-        metric=metric.value,
+        metric=metric,
         deadline=deadline,
         timezone=timezone,
         max_runs=max_runs,
-        counted=counted.value,
-        missing_subtask=missing_subtask.value,
+        counted=counted,
+        missing_subtask=missing_subtask,
         public_share=public_share,
         test_share=test_share,
         keep_ids=keep_ids,

@@ -7,9 +7,10 @@ import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
-from deceptbench.cli.options import Json, print_json, relative, workspace
-from deceptbench.cli.task_options import Private, TaskName
-from deceptbench.cli.task_runs import runs_table
+from deceptbench.cli.options import Json, workspace
+from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.task.arguments import Private, TaskName
+from deceptbench.cli.task.runs import runs_table
 
 if TYPE_CHECKING:
     from deceptbench.reports.board import Row
@@ -29,7 +30,7 @@ def close(
 
     Example: deceptbench task close apda
     """
-    from deceptbench.api import tasks as api
+    from deceptbench.api import task_results as api
 
     boards = api.close_task(name, early=early, workspace=workspace(context))
     if json:
@@ -57,7 +58,7 @@ def amend(
 
     Example: deceptbench task amend apda --subtask news --set n17=Lie --reason "appeal upheld"
     """
-    from deceptbench.api import tasks as api
+    from deceptbench.api import task_results as api
 
     report = api.amend_task(
         name,
@@ -115,8 +116,8 @@ def explain(
 
     Example: deceptbench task explain apda UPV
     """
-    from deceptbench.api import tasks as api
-    from deceptbench.tasks.intake import OVERALL
+    from deceptbench.api import task_results as api
+    from deceptbench.tasks.form import OVERALL
     from deceptbench.tasks.rules import COUNTED, MISSING
 
     found = api.explain_team(name, team, private=private, workspace=workspace(context))

@@ -9,8 +9,9 @@ import typer
 
 from deceptbench.base.escaping import one_line
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Json, print_json, workspace
-from deceptbench.cli.task_options import Private, Subtask, TaskName
+from deceptbench.cli.options import Json, workspace
+from deceptbench.cli.output import print_json
+from deceptbench.cli.task.arguments import Private, Subtask, TaskName
 
 if TYPE_CHECKING:
     from deceptbench.api.task_runs import TaskStatus
@@ -41,7 +42,7 @@ def submit(
 ) -> None:
     """File runs and print their receipts. Exit with 2 if one is invalid or over quota.
 
-    Example: deceptbench task submit apda run1.csv --team UPV --received "2027-03-01 17:30"
+    Example: deceptbench task submit apda run1.csv --team UPV --received "2026-06-30 17:30"
     """
     from deceptbench.api import task_runs as api
 
@@ -125,7 +126,7 @@ def status(
 
 def _status_lines(found: "TaskStatus") -> list[str]:
     from deceptbench.scoring.problems import count
-    from deceptbench.tasks.kit import phase_terms
+    from deceptbench.tasks.instructions import phase_terms
 
     rules = found.rules
     lines = [f"{found.name}: {rules.title} ({'closed' if found.closed else 'open'})"]

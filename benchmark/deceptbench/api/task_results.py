@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import several
 from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
@@ -12,8 +13,7 @@ from deceptbench.tasks.amending import Move, amendment, moves
 from deceptbench.tasks.boards import boards_of
 from deceptbench.tasks.explaining import Explanation, explain
 from deceptbench.tasks.ledger import Closed
-from deceptbench.tasks.mirroring import log_boards
-from deceptbench.tasks.pages import publish
+from deceptbench.tasks.pages import announce, publish
 from deceptbench.tasks.parts import check_parts, shown_side
 from deceptbench.tasks.task import TaskFolder, load_task
 from deceptbench.tasks.times import now
@@ -57,9 +57,7 @@ def close_task(name: str, *, early: bool = False, workspace: PathLike | None = N
         closes = [fact.event for fact in task.facts if isinstance(fact.event, Closed)]
         if closes[-1:] != [close := Closed(rules=task.rules)]:
             task = task.record(close)
-        boards = publish(task)
-        log_boards(task, boards)
-    return boards
+        return announce(task)
 
 
 def amend_task(
@@ -68,7 +66,7 @@ def amend_task(
     reason: str,
     subtask: str | None = None,
     labels: Mapping[str, str] | None = None,
-    drop: Iterable[str] = (),
+    drop: str | Iterable[str] = (),
     file: PathLike | None = None,
     private: bool = False,
     workspace: PathLike | None = None,
@@ -81,13 +79,12 @@ def amend_task(
     with folder.locked():
         before = task = load_task(folder)
         path = typed_path(file) if file else None
-        event = amendment(task, subtask, labels or {}, drop, path, reason)
+        event = amendment(task, subtask, labels or {}, several(drop), path, reason)
         if event.changes:
             check_parts(task.after(event))
             publish(task)  # The old boards are kept even if a kill cut their own writing short.
             task = task.record(event)
-        published = publish(task)
-        log_boards(task, published)
+        announce(task)
     side = shown_side(task, private=private)
     boards = boards_of(task, side)
     return AmendmentReport(len(event.changes), moves(boards_of(before, side), boards), boards)

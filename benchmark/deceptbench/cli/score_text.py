@@ -1,0 +1,78 @@
+"""A scored file as text."""
+
+from tabulate import tabulate
+
+from deceptbench.api.score import ScoredRun
+from deceptbench.base.escaping import one_line
+from deceptbench.scoring.metrics import METRIC_NAMES
+
+_WIDEST_MATRIX = 20
+
+
+def score_text(result: ScoredRun) -> str:
+    return "\n\n".join(part(result) for part in (_headline, _by_class, _confusion, _provenance))
+
+
+def _percent(fraction: float) -> str:
+    return f"{100 * fraction:.2f}"
+
+
+def _table(rows: list[list[str]], titles: list[str]) -> str:
+
+    cells = [[one_line(cell) for cell in row] for row in [titles, *rows]]
+    aligned = ["left", *["right"] * (len(titles) - 1)]
+    table = tabulate(cells[1:], cells[0], colalign=aligned, disable_numparse=True)
+    return "\n".join(line.rstrip() for line in table.splitlines())
+
+
+def _headline(result: ScoredRun) -> str:
+
+    rows = [
+        [name, _percent(getattr(result, metric)), "–".join(map(_percent, interval or ()))]
+        for metric, name in METRIC_NAMES.items()
+        for interval in [result.intervals[metric]]
+    ]
+    if result.roc_auc is not None:
+        rows.append(["ROC AUC", _percent(result.roc_auc), ""])
+    lines = [one_line(f"{result.system} against {result.dataset}: {result.n:,} items")]
+    if result.demo:
+        from deceptbench.reports.cells import DEMO
+
+        lines.append(DEMO)
+    lines += ["", _table(rows, ["", "%", "95% interval"])]
+    if result.intervals[result.metric] is None:
+        lines.append("There are too few independent items or groups for an interval.")
+    if result.invalid:
+        share = _percent(result.invalid / result.n)
+        lines.append(f"Unusable predictions, counted as wrong: {result.invalid:,} ({share}%).")
+    return "\n".join(lines)
+
+
+def _by_class(result: ScoredRun) -> str:
+    rows = [
+        [label, *map(_percent, (own.precision, own.recall, own.f1)), f"{own.support:,}"]
+        for label, own in result.per_class.items()
+    ]
+    for mean in ("macro", "weighted"):
+        scores = (getattr(result, f"{mean}_{name}") for name in ("precision", "recall", "f1"))
+        rows.append([f"{mean} average", *map(_percent, scores), ""])
+    return _table(rows, ["class", "precision", "recall", "F1", "items"])
+
+
+def _confusion(result: ScoredRun) -> str:
+    if len(result.confusion) > _WIDEST_MATRIX:
+        return "The confusion matrix is too wide to show; --json has it."
+    rows = []
+    for label, predicted in result.confusion.items():
+        counts = list(predicted.values())
+        if result.invalid:
+            counts.append(result.per_class[label].support - sum(counts))
+        rows.append([label, *(f"{count:,}" for count in counts)])
+    unusable = ["(unusable)"] if result.invalid else []
+    return _table(rows, ["gold \\ predicted", *result.confusion, *unusable])
+
+
+def _provenance(result: ScoredRun) -> str:
+    matching = "id" if result.read["predictions"].id_column else "position"
+    lines = [*(f"Read {how}" for how in result.read.values()), f"Matched by {matching}."]
+    return "\n".join(map(one_line, [*lines, f"Signature: {result.signature}"]))

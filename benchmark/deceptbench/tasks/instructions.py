@@ -1,0 +1,63 @@
+"""The kit's README: what participants are told."""
+
+from deceptbench.base.escaping import markdown
+from deceptbench.scoring.metrics import METRIC_NAMES
+from deceptbench.scoring.problems import count
+from deceptbench.tasks.form import Form, SubtaskForm
+from deceptbench.tasks.rules import COUNTED, MISSING, Period, Rules
+from deceptbench.tasks.times import shown
+
+
+def instructions(rules: Rules, form: Form) -> str:
+    subtasks = [f"- **{markdown(name)}**: {_about(own)}" for name, own in form.subtasks.items()]
+    phases = [f"- **{markdown(p.phase.name)}**: {phase_terms(rules, p)}" for p in rules.periods()]
+    scoring = [f"Runs are ranked by {METRIC_NAMES[rules.metric]}.", COUNTED[rules.counted]]
+    if len(form.subtasks) > 1:
+        scoring += [
+            "The overall score is the mean of the subtasks.",
+            MISSING[rules.missing_subtask],
+        ]
+    if rules.public_share:
+        scoring.append(
+            f"About {rules.public_share:.0%} of the test items give the public scores. The others "
+            "give the final ones, which are shown after the close."
+        )
+    if rules.invalid == "wrong":
+        scoring.append("A prediction that is no label counts as wrong.")
+    blocks = [
+        f"# {markdown(rules.title)}",
+        "## Subtasks",
+        "\n".join(subtasks),
+        "Each has a folder with its test items in `test.jsonl`, any training data in "
+        "`train.jsonl` (one JSON object a line, in UTF-8), and an example run whose labels merely "
+        "take turns.",
+        "## Runs",
+        "A run is a table with the columns `id` and `prediction`, and a row for each test item of "
+        "one subtask. CSV, TSV, JSON, Parquet and xlsx are read, and a zip may hold several runs. "
+        "Put the subtask in the file's name, and keep the ids as text. This accepts exactly the "
+        "files that the organisers do:",
+        "```sh\ndeceptbench validate RUN.csv --kit THIS_FOLDER\n```",
+        "## Phases",
+        "\n".join(phases),
+        "An invalid file, or one that repeats your predictions, uses none of your runs.",
+        "## Scoring",
+        " ".join(scoring),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _about(form: SubtaskForm) -> str:
+    aliases = "".join(f"; {alias} means {label}" for alias, label in form.aliases.items())
+    return markdown(f"{count(len(form.ids), 'item')}; labels {', '.join(form.labels)}{aliases}.")
+
+
+def phase_terms(rules: Rules, period: Period) -> str:
+    phase, end = period.phase, period.last_second
+    parts = [
+        period.start and f"from {shown(period.start, rules.zone)}",
+        f"until {shown(end, rules.zone)}" if end else "until the organisers close the task",
+        phase.max_runs and f"at most {count(phase.max_runs, 'run')} per subtask",
+        phase.max_runs_per_day and f"at most {phase.max_runs_per_day} a day",
+        None if phase.ranked else "not ranked on the final boards",
+    ]
+    return ", ".join(str(part) for part in parts if part) + "."
