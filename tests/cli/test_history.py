@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from deceptbench.api.history import history
+from deceptbench.api.run import run
 from labs import Lab
 
 GATE = "history", "--fail-on-regression"
@@ -74,3 +75,21 @@ def test_the_plot_draws_scores_and_drops_and_names_stay_text(cli, lab):
     assert cli("history", "--plot", "plots/h.PNG").status == 0
     assert Path("plots/h.PNG").read_bytes().startswith(b"\x89PNG")
     assert "must end in" in cli("history", "--plot", "h.doc").err
+
+
+def test_an_edit_does_not_clear_a_drop_and_a_later_start_accepts_it(cli, lab):
+    lab.record("svm-word", 80, revision="b and a comment", day=80)
+    assert cli(*GATE).status == 1
+    assert cli(*GATE, "--since", "2026-03-15").status == 0
+
+
+def test_a_revision_that_comes_back_from_the_cache_is_dated_by_its_return():
+    source = Path("mine.py")
+    template = "import deceptbench\n@deceptbench.system\ndef mine():\n    return lambda _: {!r}\n"
+    for label in ("truthful", "deceptive", "truthful"):
+        source.write_text(template.format(label))
+        run("mine.py", "sample", jobs=1)
+    first, second, third = history().revisions
+    assert first.revision == third.revision
+    assert first.time < second.time < third.time
+    assert run("mine.py", "sample").results[0].filed[0].verdict == "unchanged"

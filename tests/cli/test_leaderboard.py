@@ -68,7 +68,7 @@ def test_views(cli, records, options, expected):
         ("--wide --overall", "Choose one"),
         ("--against nobody", "'nobody' has no result"),
         ("--texts", "Add --format html"),
-        ("opspam --task t", "not both"),
+        ("opspam --task t", "has its own boards"),
         ("opspam --overall", "two datasets"),
         ("opsam", "Did you mean opspam"),
     ],
@@ -150,3 +150,18 @@ def test_a_tasks_boards_come_in_every_format_once_it_is_closed(cli):
     assert cli("leaderboard", "--task", "t", "--format", "html").status == 0
     assert "85.0" in Path("site/board-overall.html").read_text()
     assert "private" in cli("leaderboard", "--task", "t", "--format", "html", "--texts").err
+
+
+def test_chosen_systems_stand_beside_the_shipped_ones_and_nothing_is_copied(cli, records):
+    chosen = "opspam", "--with-reference", "-s", "good", "-s", "nbsvm,major*"
+    results = cli("leaderboard", *chosen, "--json").json["results"]
+    assert {each["system"] for each in results} == {"good", "nbsvm", "majority"}
+    assert (results[-1]["system"], results[-1]["rank"]) == ("majority", 3)
+    assert "3 of the" in cli("leaderboard", *chosen).out
+    assert cli("leaderboard", *chosen, "--format", "html").status == 0
+    assert len(list(Path("site").glob("system-*.html"))) == 3
+    pair = "compare", "good", "majority", "-d", "opspam"
+    assert "--with-reference" in cli(*pair).err
+    assert cli(*pair, "--with-reference", "--json").json["difference"] == 0.4
+    assert len(list(Path("submissions/opspam").iterdir())) == 2
+    assert "Did you mean good" in cli("leaderboard", "-s", "god").err

@@ -1,7 +1,10 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import deceptbench
 
 
 def test_a_curve_ends_at_the_official_score_and_writes_no_record(cli):
@@ -66,3 +69,10 @@ def test_bad_input_is_explained(cli, arguments, message):
     done = cli("study", *arguments.split(), "-d", "sample")
     assert (done.status, message in done.err) == (2, True), done.err
     assert not Path("studies").exists()
+
+
+def test_values_may_come_as_arrays():
+    curve = deceptbench.study_curve("majority", "sample", fractions=np.linspace(0.5, 1, 2), jobs=1)
+    assert [row["fraction"] for row in curve.table("curve").values] == [0.5, 1]
+    sweep = deceptbench.study_sweep("svm-tfidf-word", "sample", "c", np.logspace(0, 1, 2), jobs=1)
+    assert [row["parameter c"] for row in sweep.table("sweep").values] == [1, 10]

@@ -352,3 +352,31 @@ def test_the_audit_sees_the_users_ids_and_goes_into_the_card(cli):
     assert added["audit"][0].startswith("Id alone predicts the label")
     assert added["audit"][0][:40] in cli("datasets", "show", "mine").out
     assert "lie_0" not in Path("datasets/mine/manifest.v1.tsv").read_text()
+
+
+def test_a_corrected_label_keeps_the_folds_and_rescores_the_board():
+    body = rows(40)
+    deceptbench.add_dataset("d", save("t.csv", body), audit=False)
+    before = load("d").dataset.manifest
+    deceptbench.submit(dict(zip(before.ids, before.labels, strict=True)), "d", "oracle")
+    body[0][1] = "truth"
+    with pytest.raises(InputError, match=r"differs in its labels\. Give --correct-labels"):
+        add_dataset("d", save("t.csv", body))
+    added = add_dataset("d", "t.csv", correct_labels=True, audit=False)
+    assert (added.info.card.version, added.info.card.counts) == (1, {"lie": 19, "truth": 21})
+    assert load("d").dataset.manifest.folds == before.folds
+    assert deceptbench.leaderboard("d")[0].rows[0].result.accuracy == 39 / 40
+    assert deceptbench.stale_leaderboards() == []
+    assert Path(f"datasets/d/manifest.v1.gold-{before.gold}.tsv").is_file()
+    assert add_dataset("d", "t.csv").unchanged
+    with pytest.raises(InputError, match="differs in its texts"):
+        add_dataset("d", save("t.csv", body[2:]), correct_labels=True)
+
+
+def test_folders_have_no_order_of_rows_and_hidden_copies_are_not_read():
+    root = folders("corpus", rows(60))
+    folders(Path(root, "lie/.ipynb_checkpoints"), rows(2, 100))
+    added = add_dataset("d", root)
+    assert added.info.counts == {"lie": 30, "truth": 30}
+    for statements in (added.info.card.audit, deceptbench.audit("d")[0].statements):
+        assert not [each for each in statements if each.startswith("Row order")]

@@ -117,3 +117,10 @@ def test_an_export_replaces_no_other_file(cli):
     Path("mine/README.md").write_text("My notes.")
     assert "exists with other content" in cli("datasets", "export", "sample", "-o", "mine").err
     assert [path.read_text() for path in Path("mine").iterdir()] == ["My notes."]
+
+
+def test_git_ignores_a_folder_that_an_export_creates_and_no_other():
+    Path("mine").mkdir()
+    for out in ("folds", "mine"):
+        export_dataset("sample", out)
+    assert [path.parent.name for path in Path().glob("*/.gitignore")] == ["folds"]

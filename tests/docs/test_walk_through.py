@@ -19,11 +19,8 @@ KIT = Path("tasks/apda/kit")
 
 
 def fill_inbox():
-    runs = [("UPV", "news", 0), ("UPV", "twitter", 0), ("Qatar", "news", 0), ("Late", "news", 0)]
-    for team, subtask, errors in runs:
-        path = write_csv(f"inbox/{team}/{subtask}.csv", kit_run(KIT, subtask, errors))
-        day = "07-01" if team == "Late" else "06-20"
-        os.utime(path, (0, datetime.fromisoformat(f"2026-{day} 12:00Z").timestamp()))
+    for team, subtask in [("UPV", "news"), ("UPV", "twitter"), ("Qatar", "news")]:
+        write_csv(f"inbox/{team}/{subtask}.csv", kit_run(KIT, subtask, 0))
 
 
 def test_the_walk_through_ends_in_the_final_table(cli, reader):
@@ -33,7 +30,7 @@ def test_the_walk_through_ends_in_the_final_table(cli, reader):
     authored = [(*row, f"user{n // 3}") for n, row in enumerate(tweets)]
     write_csv("tweets.csv", [(*header, "author"), *authored])
 
-    reader.before["deceptbench task submit apda inbox"] = fill_inbox
+    reader.before['deceptbench task submit apda inbox --received "2026-06-20 12:00"'] = fill_inbox
     reader.follow(steps_of(PAGE))
     assert len(read_lines(KIT / "twitter/test.jsonl")) == 60
 

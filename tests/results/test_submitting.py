@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
@@ -153,3 +154,23 @@ def test_a_gold_column_beside_the_predictions_is_not_submitted(dataset):
     Path("p.csv").write_text("\n".join(["id,label,output", *lines]))
     with pytest.raises(InputError, match="equals the gold"):
         submit("p.csv", "sample", "x")
+
+
+def test_a_folder_may_hold_metrics_and_checkpoints_beside_the_predictions(dataset):
+    folds("runs/seed0/fold{}.csv", dataset, noisy(dataset, 8))
+    folds("runs/seed0/.ipynb_checkpoints/fold{}-checkpoint.csv", dataset, noisy(dataset, 30))
+    Path("runs/seed0/fold1_metrics.json").write_text('{"accuracy": 0.99}')
+    assert submit("runs", "sample", "mine").result.accuracy == 72 / 80
+
+
+def test_seeds_with_other_numbers_are_told_to_count_from_zero(dataset):
+    files = [write(f"seed{seed}.csv", dataset, noisy(dataset, 8)) for seed in (13, 42, 123)]
+    with pytest.raises(InputError, match="from seed0 to seed2"):
+        submit(files, "sample", "mine")
+
+
+@pytest.mark.parametrize("index", [None, "id"])
+def test_a_data_frame_is_read_like_its_file(dataset, index):
+    path = write("run.csv", dataset, noisy(dataset, 8))
+    frame = pd.read_csv(path, index_col=index).sample(frac=1, random_state=0)
+    assert submit(frame, "sample", "mine").result.accuracy == 72 / 80

@@ -16,6 +16,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from deceptbench import InputError, System, list_systems, system
@@ -115,7 +116,7 @@ def test_the_revision_ignores_place_line_ends_and_unrelated_files(tmp_path):
 def test_what_the_revision_does_not_follow_cannot_be_used(tmp_path, monkeypatch):
     write("systems/w.txt", "a")
     constant("label = open('w.txt').read()")
-    assert "declare it" in predicted(one("mine")).reason
+    assert "system(files=" in predicted(one("mine")).reason
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     folder = write("hidden/sly.py", "label = 'a'").parent.absolute()
     constant(f"import sys; sys.path.append({str(folder)!r}); from sly import label")
@@ -335,3 +336,11 @@ def test_random_state_follows_the_seed():
         model = chosen.fit(TEXTS, LABELS, ["g"] * 4, language="en", seed=seed)
         states = [forest.random_state for forest in model[-1].estimators_]
         assert states == [seed, seed, seed + 1_000_003]
+
+
+@pytest.mark.parametrize("cv", [GroupKFold(2), StratifiedKFold(2), 2])
+def test_a_search_gets_groups_if_its_splitter_takes_them(cv, recwarn):
+    model = make_pipeline(CountVectorizer(), RandomForestClassifier(3))
+    [search] = select_systems(GridSearchCV(model, {"countvectorizer__binary": [True]}, cv=cv))
+    fitted = search.fit(TEXTS, LABELS, list("xyxy"), language="en", seed=0)
+    assert (fitted.n_splits_, len(recwarn)) == (2, 0)

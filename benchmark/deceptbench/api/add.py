@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from deceptbench.api.corpus_labels import RARE, CorpusLabels, corpus_labels
 from deceptbench.api.datasets import DatasetInfo, describe_dataset
@@ -17,9 +17,9 @@ from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Corpus, Dataset
 from deceptbench.corpora.freezing import freeze, with_ids
 from deceptbench.corpora.item import canonical
-from deceptbench.corpora.own import saving
+from deceptbench.corpora.own import revising, saving
 from deceptbench.corpora.own.describing import UNKNOWN_LANGUAGE, About, new_card
-from deceptbench.corpora.own.ledger import Tally, ledger_path, ledger_text, tallies
+from deceptbench.corpora.own.ledger import Tally, is_ordered, ledger_path, ledger_text, tallies
 from deceptbench.corpora.own.recognising import recipe
 from deceptbench.corpora.own.rows import Columns, read_rows
 from deceptbench.corpora.own.sheet import Sheet
@@ -28,6 +28,8 @@ from deceptbench.corpora.own.sources import Source, read_sheets
 from deceptbench.corpora.readers.table import TableOptions
 from deceptbench.corpora.texts import save_texts
 from deceptbench.tables.table import listed
+
+_OnChange = Literal["refuse", "correct", "version"]
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def add_dataset(
     encoding: str | None = None,
     delimiter: str | None = None,
     audit: bool = True,
+    correct_labels: bool = False,
     new_version: bool = False,
     workspace: PathLike | None = None,
 ) -> Added:
@@ -92,6 +95,7 @@ def add_dataset(
         drop_duplicates: leave out repeated texts, instead of keeping the copies in one fold.
         config: the configuration of a Hugging Face dataset.
         audit: look for leaks and shortcuts, and write what is found into the card.
+        correct_labels: if `name` differs only in labels, take these. Its results are rescored.
         new_version: if `name` has other data, make this its next version. The earlier one is kept.
     """
     place = Workspace.at(workspace)
@@ -107,7 +111,14 @@ def add_dataset(
     sifted = sift(rows, labels.meanings, drop_duplicates=drop_duplicates)
 
     card = new_card(name, labels.names, sifted, columns, recipe(columns, labels.meanings, config))
-    unchanged = _store(place, card, about, sifted, audit=audit, new_version=new_version)
+    if correct_labels and new_version:
+        raise InputError("--correct-labels and --new-version do not go together. Choose one.")
+    on_change: _OnChange = "correct" if correct_labels else "version" if new_version else "refuse"
+    unchanged = _store(place, card, about, sifted, on_change, audit=audit)
+    if correct_labels and not unchanged:
+        from deceptbench.api.boards import write_leaderboards
+
+        write_leaderboards(workspace=place.root)
     info, folder = describe_dataset(name, workspace=place.root), place.datasets / name
     notes = _notes(info.card, sheets, labels, sifted, columns)
     ledger = ledger_path(folder, info.card)
@@ -115,7 +126,7 @@ def add_dataset(
 
 
 def _store(
-    place: Workspace, card: Card, about: About, sifted: Sifted, *, audit: bool, new_version: bool
+    place: Workspace, card: Card, about: About, sifted: Sifted, on_change: _OnChange, *, audit: bool
 ) -> bool:
     """Freeze, audit and save the dataset. True if the workspace had it already."""
     items, places = list(sifted.items.values()), list(sifted.items)
@@ -127,29 +138,50 @@ def _store(
         raise InputError(f"{error}{hint}") from None
     ids = {places[k]: own for own, k in with_ids(items).items()}
     texts = tuple(canonical(sifted.items[row].text) for row in ids)
-    card = about.applied(card)
+    card, ledger = about.applied(card), ledger_text(sifted, ids)
+
+    def findings(dataset: Dataset) -> tuple[str, ...]:
+        return _audit(Corpus(dataset, texts), sifted) if audit else ()
+
     with place.writing(place.datasets / card.name):
         catalog = Catalog(place)
         earlier = catalog.card(card.name) if card.name in catalog.paths else None
-        if earlier:
-            current = catalog.find(card.name)
-            if current and current.manifest == manifest and about.applied(earlier) == earlier:
+        changes = ["manifest"]
+        if earlier and (current := catalog.find(card.name)):
+            kept = revising.on_its_folds(current, card, manifest)
+            changes = revising.differences(current, card, kept)
+            changes += ["card"] if about.applied(earlier) != earlier else []
+            if not changes:
                 save_texts(current, texts)
                 return True
-            if not new_version:
-                raise InputError(
-                    f"{catalog.paths[card.name]} describes another {card.name}, so nothing was "
-                    "changed. Choose another name, or give --new-version, which keeps the earlier "
-                    "one's files. To change only a description, edit the card."
-                )
+            if changes == [revising.LABELS] and on_change == "correct":
+                update = {"counts": card.counts, "audit": findings(Dataset(earlier, kept))}
+                corrected = Dataset(earlier.model_copy(update=update), kept)
+                save_texts(corrected, texts)
+                revising.correct_labels(catalog, current, corrected, ledger)
+                return False
+        if earlier and on_change != "version":
+            raise _taken(catalog.paths[card.name], changes)
         found = {
             "version": saving.next_version(place.datasets / card.name, earlier, manifest),
             "groups": len(set(manifest.groups)),
-            "audit": _audit(Corpus(Dataset(card, manifest), texts), sifted) if audit else (),
+            "audit": findings(Dataset(card, manifest)),
         }
         card = about.applied(card, earlier).model_copy(update=found)
-        saving.save(catalog, Dataset(card, manifest), texts, ledger_text(sifted, ids), earlier)
+        saving.save(catalog, Dataset(card, manifest), texts, ledger, earlier)
     return False
+
+
+def _taken(card: Path, changes: list[str]) -> InputError:
+    remedy = "Choose another name, or give --new-version, which starts an empty board."
+    if changes == [revising.LABELS]:
+        remedy = "Give --correct-labels, which keeps the folds and rescores its results."
+    elif changes == ["card"]:
+        remedy = "Edit the card to change its language, metric or description."
+    return InputError(
+        f"{card} describes another {card.parent.name}, so nothing was changed. It differs in its "
+        f"{' and '.join(changes)}. {remedy}"
+    )
 
 
 def _audit(corpus: Corpus, sifted: Sifted) -> tuple[str, ...]:
@@ -161,7 +193,7 @@ def _audit(corpus: Corpus, sifted: Sifted) -> tuple[str, ...]:
         texts=[item.text for item in sifted.items.values()],
         labels=[item.label or "" for item in sifted.items.values()],
         ids=ids if any(ids) else None,
-        row_numbers=list(sifted.items),
+        row_numbers=list(sifted.items) if all(is_ordered(r.where) for r in sifted.rows) else None,
     )
     return tuple(audit_corpus(corpus, upstream).statements)
 

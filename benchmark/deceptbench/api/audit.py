@@ -45,4 +45,9 @@ def _upstream(workspace: Workspace, corpus: Corpus) -> Upstream | None:
     if not path.is_file():
         return None
     numbers, ids = zip(*read_ledger(path, manifest.ids), strict=True)
-    return Upstream(corpus.texts, manifest.labels, ids if any(ids) else None, numbers)
+    return Upstream(
+        corpus.texts,
+        manifest.labels,
+        ids if any(ids) else None,
+        None if None in numbers else numbers,
+    )

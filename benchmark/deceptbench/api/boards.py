@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from deceptbench.api.reference import reference_workspace
 from deceptbench.base.errors import InputError
+from deceptbench.base.names import recorded, several
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
-from deceptbench.reports.board import Board
+from deceptbench.reports.board import Board, narrowed
 from deceptbench.reports.breakdown import Breakdown, breakdowns
 from deceptbench.reports.dataset_board import dataset_board
 from deceptbench.reports.folder import changes, write_boards
@@ -15,38 +17,60 @@ from deceptbench.reports.overall import Overall, default_overall, named_overall
 from deceptbench.reports.wide import Wide, wide
 from deceptbench.results.store import RecordStore
 
-Datasets = str | Iterable[str] | None
+Names = str | Iterable[str] | None
 
 
 def leaderboard(
-    datasets: Datasets = None, *, task: str | None = None, workspace: PathLike | None = None
+    datasets: Names = None,
+    *,
+    systems: Names = None,
+    with_reference: bool = False,
+    task: str | None = None,
+    workspace: PathLike | None = None,
 ) -> list[Board]:
     """The boards of these datasets (names, globs or suites), of a task, or of all with records.
 
-    It needs no texts and writes nothing.
+    `systems` chooses rows by name or glob, and `with_reference` adds the shipped results. It needs
+    no texts and writes nothing.
     """
     if task is not None:
-        if datasets:
-            raise InputError("A task has its own boards. Name datasets or a task, not both.")
+        if datasets or systems or with_reference:
+            raise InputError("A task has its own boards. Name no datasets, systems or reference.")
         from deceptbench.api.task_results import task_boards
 
         return task_boards(task, workspace=workspace)
     place = Workspace.at(workspace)
-    catalog, store = Catalog(place), RecordStore(place)
-    if not datasets:
-        return all_boards(catalog, store)
-    cards = catalog.select(datasets)
+    catalog, store = Catalog(place), records_in(place, with_reference=with_reference)
+    cards = catalog.select(datasets) if datasets else []
     if len(cards) == 1:
-        return [dataset_board(catalog.dataset(cards[0].name), store)]
-    return [dataset_board(found, store) for card in cards if (found := catalog.find(card.name))]
+        boards = [dataset_board(catalog.dataset(cards[0].name), store)]
+    elif cards:
+        boards = [dataset_board(own, store) for card in cards if (own := catalog.find(card.name))]
+    else:
+        boards = all_boards(catalog, store)
+    if not systems:
+        return boards
+    known = {row.entry.name for board in boards for row in board.rows}
+    chosen = recorded(systems, known, "deceptbench leaderboard")
+    boards = [narrowed(board, chosen) for board in boards]
+    return [board for board in boards if board.rows or len(cards) == 1]
 
 
-def overall_board(datasets: Datasets = None, *, workspace: PathLike | None = None) -> Overall:
+def overall_board(
+    datasets: Names = None,
+    *,
+    systems: Names = None,
+    with_reference: bool = False,
+    workspace: PathLike | None = None,
+) -> Overall:
     """The mean over datasets, for the systems with a result on each. A demo never counts.
 
     By default the datasets are those on which the most results can be compared.
     """
-    found = _overall(_with_results(datasets, None, workspace), named=bool(datasets))
+    boards = leaderboard(
+        datasets, systems=systems, with_reference=with_reference, workspace=workspace
+    )
+    found = _overall(_with_results(boards), named=bool(datasets))
     if found is None:
         raise InputError(
             "An overall board needs a system with results on two datasets, demos aside. "
@@ -56,8 +80,10 @@ def overall_board(datasets: Datasets = None, *, workspace: PathLike | None = Non
 
 
 def wide_table(
-    datasets: Datasets = None,
+    datasets: Names = None,
     *,
+    systems: Names = None,
+    with_reference: bool = False,
     against: str | None = None,
     task: str | None = None,
     demos: bool = False,
@@ -67,28 +93,43 @@ def wide_table(
 
     It is meant for a paper, so a demo stands beside real datasets only with `demos`.
     """
-    boards = _with_results(datasets, task, workspace)
+    systems = systems and [*several(systems), *([against] if against else [])]
+    boards = leaderboard(
+        datasets, systems=systems, with_reference=with_reference, task=task, workspace=workspace
+    )
+    boards = _with_results(boards, task)
     boards = [board for board in boards if demos or not board.demo] or boards
     # A task's own rules say how its boards add up.
     return wide(boards, None if task else _overall(boards, named=bool(datasets)), against)
 
 
 def scores_by(
-    attribute: str, datasets: Datasets = None, *, workspace: PathLike | None = None
+    attribute: str,
+    datasets: Names = None,
+    *,
+    systems: Names = None,
+    with_reference: bool = False,
+    workspace: PathLike | None = None,
 ) -> list[Breakdown]:
     """Scores for each value of an attribute, on those of the datasets that have it.
 
     Besides the attributes on its card, every dataset has `length`, and `fold` if it has folds.
     """
-    return breakdowns(_with_results(datasets, None, workspace), attribute)
+    boards = leaderboard(
+        datasets, systems=systems, with_reference=with_reference, workspace=workspace
+    )
+    return breakdowns(_with_results(boards), attribute)
 
 
-def _with_results(datasets: Datasets, task: str | None, workspace: PathLike | None) -> list[Board]:
-    boards = [each for each in leaderboard(datasets, task=task, workspace=workspace) if each.rows]
-    if not boards:
+def records_in(place: Workspace, *, with_reference: bool) -> RecordStore:
+    return RecordStore(place, Workspace.at(reference_workspace()) if with_reference else None)
+
+
+def _with_results(boards: list[Board], task: str | None = None) -> list[Board]:
+    if not any(board.rows for board in boards):
         remedy = "`deceptbench task status` says why" if task else "`deceptbench run` makes some"
         raise InputError(f"There are no results to show. {remedy}.")
-    return boards
+    return [board for board in boards if board.rows]
 
 
 def _overall(boards: list[Board], *, named: bool) -> Overall | None:
@@ -118,10 +159,10 @@ def refresh(catalog: Catalog, store: RecordStore) -> list[Board]:
 
 
 def all_boards(catalog: Catalog, store: RecordStore) -> list[Board]:
-    recorded = store.datasets()
-    found = [catalog.find(card.name) for card in catalog.cards() if card.name in recorded]
+    present = store.datasets()
+    found = [catalog.find(card.name) for card in catalog.cards() if card.name in present]
     boards = [dataset_board(dataset, store) for dataset in found if dataset]
-    for name in sorted(set(recorded) - {board.name for board in boards}):
+    for name in sorted(set(present) - {board.name for board in boards}):
         notice(
             f"The records in {store.workspace.submissions / name} are on no board, because no "
             f"manifest of {name} is here. Restore datasets/{name}/, or import the corpus."

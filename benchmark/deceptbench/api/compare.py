@@ -1,15 +1,21 @@
 """Two systems, compared on the same texts."""
 
+from deceptbench.api.boards import records_in
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.loading import Loader
 from deceptbench.reports.comparison import Comparison, comparison
 from deceptbench.reports.dataset_board import dataset_board
-from deceptbench.results.store import RecordStore
 
 
 def compare(
-    a: str, b: str, dataset: str, *, texts: bool = False, workspace: PathLike | None = None
+    a: str,
+    b: str,
+    dataset: str,
+    *,
+    texts: bool = False,
+    with_reference: bool = False,
+    workspace: PathLike | None = None,
 ) -> Comparison:
     """The paired difference `a` minus `b` between two rows of a dataset's board.
 
@@ -18,7 +24,7 @@ def compare(
     place = Workspace.at(workspace)
     catalog = Catalog(place)
     found = catalog.dataset(dataset)
-    board = dataset_board(found, RecordStore(place))
+    board = dataset_board(found, records_in(place, with_reference=with_reference))
     ids = [found.manifest.ids[row] for row in found.tested]
     if not texts:
         return comparison(board, a, b, ids)

@@ -38,7 +38,7 @@ def export_dataset(
 ) -> Exported:
     """Write train, dev and unlabelled test files for each fold, with a dataset card.
 
-    `out` defaults to `exports/NAME-FORMAT` in the workspace, which git ignores. No file there is
+    `out` defaults to `exports/NAME-FORMAT` in the workspace. Git ignores a new folder. No file is
     ever replaced by other content. Without `dev`, train is all that the harness trains on.
     """
     check_choice("format", format, WRITERS)
@@ -51,6 +51,9 @@ def export_dataset(
     if out is None:
         out = self_ignoring(place.root / "exports") / f"{dataset.name}-{format}"
     folder = typed_path(out).resolve()
+    # A Hub dataset is for uploading, and the upload would follow git's rules too.
+    if format != "hf" and not folder.exists():
+        self_ignoring(folder)
     _write(folder, contents)
     sizes = {part.path(suffix): len(part) for part in written}
     return Exported(dataset.name, dataset.signature, folder, sizes, dataset.cross_validated)

@@ -6,14 +6,14 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.names import several
+from deceptbench.base.names import recorded, several
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Dataset
 from deceptbench.reports.history import Revision, history_of
-from deceptbench.reports.history_filter import by_author, by_system, period
+from deceptbench.reports.history_filter import by_author, period
 from deceptbench.reports.history_table import history_text
 from deceptbench.results.store import RecordStore
 
@@ -33,8 +33,8 @@ class History:
 
     @property
     def regressions(self) -> list[Revision]:
-        """The significant drops that are on a board today."""
-        return [each for each in self.revisions if each.standing and each.regression]
+        """The significant drops from which a system has not recovered."""
+        return [each for each in self.revisions if each.unrecovered]
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """A matplotlib figure, which is also saved if a PNG, SVG or PDF file is named."""
@@ -82,7 +82,7 @@ def history(
     store = RecordStore(Workspace.at(workspace))
     found = recorded_datasets(store.workspace, datasets)
     whole = History([(dataset.card, history_of(dataset, store)) for dataset in found])
-    chosen_systems = by_system(whole.revisions, several(systems))
+    chosen_systems = recorded(systems, {r.system for r in whole.revisions}, "deceptbench history")
     chosen_authors = by_author(whole.revisions, several(authors))
 
     def wanted(revision: Revision) -> bool:
@@ -101,6 +101,6 @@ def recorded_datasets(
     workspace: Workspace, patterns: str | Iterable[str] | None = None
 ) -> list[Dataset]:
     """Those that have both records and a manifest, in the order of the boards."""
-    catalog, recorded = Catalog(workspace), RecordStore(workspace).datasets()
-    names = [card.name for card in catalog.select(patterns or "all") if card.name in recorded]
+    catalog, present = Catalog(workspace), RecordStore(workspace).datasets()
+    names = [card.name for card in catalog.select(patterns or "all") if card.name in present]
     return [dataset for name in names if (dataset := catalog.find(name))]

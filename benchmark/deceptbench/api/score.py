@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 
@@ -23,10 +23,12 @@ from deceptbench.scoring.result import Result, assess
 from deceptbench.scoring.runs import RunOptions, read_run, refuse_copy_of_gold
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from deceptbench.corpora.catalog import Catalog
 
-Labelled = PathLike | Mapping[Any, Any] | Sequence[Any] | np.ndarray
-"""A file, a mapping from id to label, or labels in order."""
+Labelled = Union[PathLike, "DataFrame", Mapping[Any, Any], Sequence[Any], np.ndarray]
+"""A file, a data frame, a mapping from id to label, or labels in order."""
 
 
 @dataclass(frozen=True)
@@ -112,14 +114,17 @@ def source_of(given: Labelled, role: str) -> tuple[Path | bytes, str]:
     """What to read, and its name. Values in memory go through the same checks as a file."""
     if isinstance(given, str | os.PathLike):
         return typed_path(given), os.fspath(given)
+    if hasattr(given, "to_csv") and hasattr(given, "columns"):
+        frame: Any = given
+        return frame.to_csv(index=frame.index.name is not None).encode(), role
     if isinstance(given, Mapping):
         columns = {"id": list(given), "label": list(given.values())}
     elif isinstance(given, list | tuple | np.ndarray):
         columns = {"label": list(given)}
     else:
         raise InputError(
-            f"The {role} must be a path, a dict from id to label, or a list of labels, "
-            f"not a {type(given).__name__}."
+            f"The {role} must be a path, a data frame, a dict from id to label, or a list of "
+            f"labels, not a {type(given).__name__}. A series has `to_dict()` and `tolist()`."
         )
     return json.dumps(columns, default=str).encode(), role
 

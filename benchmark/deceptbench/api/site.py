@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from deceptbench.api.boards import Datasets, wide_table
+from deceptbench.api.boards import Names, records_in, wide_table
 from deceptbench.base.errors import InputError, UnavailableError
 from deceptbench.base.paths import typed_path
 from deceptbench.base.progress import notice
@@ -15,12 +15,13 @@ from deceptbench.reports.history import history_of
 from deceptbench.reports.site.folder import write_pages
 from deceptbench.reports.site.pages import INDEX, Site, render
 from deceptbench.reports.site.samples import Sample, hardest
-from deceptbench.results.store import RecordStore
 
 
 def write_site(
-    datasets: Datasets = None,
+    datasets: Names = None,
     *,
+    systems: Names = None,
+    with_reference: bool = False,
     out: PathLike | None = None,
     task: str | None = None,
     against: str | None = None,
@@ -34,12 +35,24 @@ def write_site(
     if texts and task:
         raise InputError("A task's texts and gold stay private. Leave out --texts.")
     place = Workspace.at(workspace)
-    overview = wide_table(datasets, against=against, task=task, demos=True, workspace=workspace)
-    store = RecordStore(place)
+    overview = wide_table(
+        datasets,
+        systems=systems,
+        with_reference=with_reference,
+        against=against,
+        task=task,
+        demos=True,
+        workspace=workspace,
+    )
+    store = records_in(place, with_reference=with_reference)
+    histories = {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset}
+    if systems:
+        shown = {system.name.partition("@")[0] for system in overview.systems}
+        histories = {name: [r for r in own if r.system in shown] for name, own in histories.items()}
     site = Site(
         overview,
         task,
-        {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset},
+        histories,
         _samples(place, overview.boards) if texts else {},
     )
     folder = place.root / "site" if out is None else typed_path(out).resolve()

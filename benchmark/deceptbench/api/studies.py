@@ -8,6 +8,7 @@ from deceptbench.api.datasets import load_corpora
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import file_name
 from deceptbench.base.hashing import fingerprint
+from deceptbench.base.names import several
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
 from deceptbench.corpora.dataset import Corpus
@@ -35,8 +36,9 @@ def study_curve(
 ) -> Study:
     """Learning curves: each fraction of the training groups is drawn `draws` times."""
     on = _Subjects.of(systems, datasets, jobs, workspace)
-    points = curve_points(on.lab, on.corpora, on.systems, fractions, draws)
-    return on.written(curve_study(points, draws), sorted(map(float, fractions)), draws)
+    shares = sorted(map(float, several(fractions)))
+    points = curve_points(on.lab, on.corpora, on.systems, shares, draws)
+    return on.written(curve_study(points, draws), shares, draws)
 
 
 def study_sweep(
@@ -51,7 +53,7 @@ def study_sweep(
 ) -> Study:
     """The official protocol for each value of a parameter. Its best score is no result."""
     on = _Subjects.of(systems, datasets, jobs, workspace)
-    points = sweep_points(on.lab, on.corpora, on.systems, parameter, values, seeds)
+    points = sweep_points(on.lab, on.corpora, on.systems, parameter, several(values), seeds)
     return on.written(sweep_study(points, parameter), [point.setting for point in points], seeds)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
 from deceptbench.api.boards import refresh
 from deceptbench.api.run import RunResult, run_result
@@ -24,6 +24,9 @@ from deceptbench.systems.registry import registered
 from deceptbench.tracking.contents import record_contents
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.tracker import tracking
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Submitted:
 
 
 def submit(
-    predictions: PathLike | dict[Any, Any] | Sequence[Labelled],
+    predictions: Union[PathLike, "DataFrame", dict[Any, Any], Sequence[Labelled]],
     dataset: str,
     name: str,
     *,
@@ -68,8 +71,8 @@ def submit(
     """Check predictions, record them under `name`, log them to MLflow and update the boards.
 
     Args:
-        predictions: a file, a folder, or a dict from id to label; or a list of these, such as one
-            for each fold. A path with `seed1` in it belongs to that seed.
+        predictions: a file, a folder, a data frame or a dict from id to label; or a list of these,
+            such as one for each fold. A path with `seed1` in it belongs to that seed.
         seed: the seed of all the predictions, whatever their paths say.
         model, prompt, extra_data, description: what the system is, for the record.
         supersede: replace a different submission of this name, with all its seeds.

@@ -67,19 +67,23 @@ def amend_task(
     subtask: str | None = None,
     labels: Mapping[str, str] | None = None,
     drop: str | Iterable[str] = (),
+    drop_known: bool = False,
     file: PathLike | None = None,
     private: bool = False,
     workspace: PathLike | None = None,
 ) -> AmendmentReport:
     """Correct or drop gold items, by the kit's ids or the organiser's, and rescore.
 
-    `file` is a table of ids with their right labels. The reason stays in the private folder.
+    `file` is a table of ids with their right labels. `drop_known` drops the items whose labels are
+    in a shipped manifest. The reason stays in the private folder.
     """
     folder = TaskFolder.find(Workspace.at(workspace), name)
     with folder.locked():
         before = task = load_task(folder)
         path = typed_path(file) if file else None
-        event = amendment(task, subtask, labels or {}, several(drop), path, reason)
+        event = amendment(
+            task, subtask, labels or {}, several(drop), path, reason, drop_known=drop_known
+        )
         if event.changes:
             check_parts(task.after(event))
             publish(task)  # The old boards are kept even if a kill cut their own writing short.

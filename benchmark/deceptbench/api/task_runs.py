@@ -10,12 +10,12 @@ from deceptbench.tasks.filing import file_all, file_delivery
 from deceptbench.tasks.form import FORM_FILE
 from deceptbench.tasks.inbox import LOG, Delivery, deliveries
 from deceptbench.tasks.intake import file_bytes
-from deceptbench.tasks.ledger import Withdrawn
+from deceptbench.tasks.ledger import Restored, Withdrawn
 from deceptbench.tasks.pages import announce
 from deceptbench.tasks.parts import check_parts, shown_side
 from deceptbench.tasks.receipts import Receipt, receipts
 from deceptbench.tasks.rules import Rules
-from deceptbench.tasks.task import TaskFolder, load_task
+from deceptbench.tasks.task import Task, TaskFolder, load_task
 from deceptbench.tasks.times import now, read_time
 
 
@@ -76,19 +76,40 @@ def submit_to_task(
 
 
 def withdraw_run(
-    name: str, number: int, *, reason: str = "", workspace: PathLike | None = None
+    name: str,
+    number: int,
+    *,
+    reason: str = "",
+    undo: bool = False,
+    workspace: PathLike | None = None,
 ) -> Receipt:
-    """Take the run with this receipt number, and its repeats, off the boards. It is kept."""
+    """Take the run with this receipt number, and its repeats, off the boards. It is kept.
+
+    With `undo` it counts again, as if it had never been withdrawn.
+    """
     folder = TaskFolder.find(Workspace.at(workspace), name)
     with folder.locked():
         task = load_task(folder)
         verdict = next((each for each in task.verdicts if each.number == number), None)
         if verdict is None:
             raise InputError(f"{task.name} has no run {number}. `task status` lists the runs.")
-        if verdict.state != "withdrawn":
-            task = task.record(Withdrawn(run=verdict.repeats or number, reason=reason))
+        run = verdict.repeats or number
+        if undo and verdict.state == "withdrawn":
+            task = _restored(task, Restored(run=run, reason=reason))
+        elif not undo and verdict.state != "withdrawn":
+            task = task.record(Withdrawn(run=run, reason=reason))
         announce(task)
     return receipts(task, [v for v in task.verdicts if v.number == number], shown_side(task))[0]
+
+
+def _restored(task: Task, event: Restored) -> Task:
+    for before, after in zip(task.verdicts, task.after(event).verdicts, strict=True):
+        if before.state == "accepted" and after.state == "over quota":
+            raise InputError(
+                f"Run {before.number} has taken the place of run {event.run} in the team's quota. "
+                "Withdraw it first."
+            )
+    return task.record(event)
 
 
 def task_status(

@@ -1,7 +1,7 @@
 """Setting a shared task up: its folder, its kit and its Codabench bundle."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,11 @@ from deceptbench.base.files import self_ignoring, write_atomic
 from deceptbench.base.names import checked_name
 from deceptbench.base.paths import typed_path
 from deceptbench.base.workspace import PathLike, Workspace
-from deceptbench.scoring.labels import LabelSet
 from deceptbench.tables.table import quoted
 from deceptbench.tasks.codabench import write_bundle
 from deceptbench.tasks.kit import kit_files
 from deceptbench.tasks.packing import write_zip
-from deceptbench.tasks.preparing import Preparation, SubtaskFiles, SubtaskReport, prepare
+from deceptbench.tasks.preparing import SubtaskFiles, SubtaskReport, prepare
 from deceptbench.tasks.rules import checked_rules
 from deceptbench.tasks.sources import SourceOptions
 from deceptbench.tasks.task import TaskFolder, load_task
@@ -52,6 +51,7 @@ def new_task(
     """Make `tasks/NAME/`, with the rules in `task.toml` and the data in its private folder.
 
     Args:
+        subtasks: by name. Each may have its own `options`, `labels` and `mapping`.
         test_share: of a file that is split.
         keep_ids: hand out the files' own ids instead of random ones.
         labels: all the labels. Default: those in the training file.
@@ -59,10 +59,20 @@ def new_task(
         files: columns, separator and encoding, where the files are ambiguous.
     """
     folder = TaskFolder(Workspace.at(workspace), checked_name(name))
-    mapping = mapping or {}
-    names = labels or sorted(set(mapping.values()))
-    stated = LabelSet(tuple(n.strip() for n in names)).mapped(mapping) if names else None
-    aliases = dict(stated.aliases) if stated else {}
+    given = {
+        checked_name(own): replace(
+            each,
+            options=each.options or files,
+            labels=each.labels or labels,
+            mapping=each.mapping or mapping,
+        )
+        for own, each in subtasks.items()
+    }
+    if len(given) < len(subtasks):
+        raise InputError(
+            f"The subtasks' names must differ in more than case: {', '.join(subtasks)}."
+        )
+    aliases = {own: each.label_set.aliases if each.label_set else {} for own, each in given.items()}
     fields = {
         "title": title or name,
         "metric": metric,
@@ -70,12 +80,11 @@ def new_task(
         "counted": counted,
         "missing_subtask": missing_subtask,
         "public_share": public_share,
-        "subtasks": [{"name": checked_name(own), "aliases": aliases} for own in subtasks],
+        "subtasks": [{"name": own, "aliases": dict(aliases[own])} for own in given],
         "phases": [{"name": "evaluation", "deadline": deadline, "max_runs": max_runs}],
     }
     rules = checked_rules(fields, "the task's options")
-    how = Preparation(files or SourceOptions(), stated, test_share, keep_ids)
-    reports = prepare(folder, rules, list(subtasks.values()), how)
+    reports = prepare(folder, rules, given, test_share, keep_ids=keep_ids)
     return NewTask(folder.name, folder.rules, folder.private, reports)
 
 

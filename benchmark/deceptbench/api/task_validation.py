@@ -32,5 +32,5 @@ def validate(file: PathLike, kit: PathLike, *, subtask: str | None = None) -> li
             int((found.run.codes == INVALID).sum()),
             found.run.reading,
         )
-        for found in check(form, file_bytes(path), str(path), subtask)
+        for found in check(form, path if path.is_dir() else file_bytes(path), str(path), subtask)
     ]

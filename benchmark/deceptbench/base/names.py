@@ -42,10 +42,28 @@ def expand(
     """The names that `patterns` stand for, once each, in the order asked."""
     chosen: list[str] = []
     for pattern in map(str.lower, comma_separated(patterns)):
-        if len(pattern) > 200:  # Translating a glob takes quadratic time.
-            raise InputError(f"A {kind}'s name or glob may have 200 characters. Shorten it.")
-        found = suites.get(pattern) or [n for n in names if fnmatchcase(n.lower(), pattern)]
+        found = suites.get(pattern) or _matching(pattern, names, kind)
         if not found:
             raise unknown_name(kind, pattern, [*names, *suites], f"deceptbench {kind}s list")
         chosen.extend(found)
     return list(dict.fromkeys(chosen))
+
+
+def recorded(patterns: str | Iterable[str], known: Collection[str], listing: str) -> set[str]:
+    """The systems with these names or globs. A name may hold commas, as `svm(c=2,k=3)` does."""
+    chosen = set()
+    for given in several(patterns):
+        whole = {name for name in known if name.casefold() == given.strip().casefold()}
+        for pattern in [] if whole else comma_separated(given.casefold()):
+            found = _matching(pattern, known, "system")
+            if not found:
+                raise unknown_name("recorded system", pattern, known, listing)
+            chosen.update(found)
+        chosen |= whole
+    return chosen
+
+
+def _matching(pattern: str, names: Collection[str], kind: str) -> list[str]:
+    if len(pattern) > 200:  # Translating a glob takes quadratic time.
+        raise InputError(f"A {kind}'s name or glob may have 200 characters. Shorten it.")
+    return [name for name in names if fnmatchcase(name.casefold(), pattern.casefold())]

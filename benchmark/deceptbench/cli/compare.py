@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from deceptbench.cli.options import Json, Reference, workspace
+from deceptbench.cli.options import Json, Reference, WithReference, workspace
 from deceptbench.cli.output import print_json
 
 
@@ -18,6 +18,7 @@ def compare(
     ] = 10,
     texts: Annotated[bool, typer.Option("--texts", help="Show their texts too.")] = False,
     reference: Reference = False,
+    with_reference: WithReference = False,
     json: Json = False,
 ) -> None:
     """Test whether two systems differ, and list the texts on which they disagree.
@@ -28,7 +29,9 @@ def compare(
     from deceptbench.reports.comparison import comparison_text
 
     folder = workspace(context, reference=reference)
-    compared = api.compare(a, b, dataset, texts=texts, workspace=folder)
+    compared = api.compare(
+        a, b, dataset, texts=texts, with_reference=with_reference, workspace=folder
+    )
     if json:
         print_json(compared.to_json())
     else:

@@ -36,7 +36,7 @@ def history(
         bool,
         typer.Option(
             "--fail-on-regression",
-            help="Exit with 1 if a revision on a board is significantly worse than the one before.",
+            help="Exit with 1 if a system has not recovered from a significant drop.",
         ),
     ] = False,
     json: Json = False,

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.progress import notice
-from deceptbench.cli.options import Boards, Json, Reference, workspace
+from deceptbench.cli.options import Boards, Json, Reference, WithReference, workspace
 from deceptbench.cli.output import print_json, relative
 
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ Format = Literal["table", "markdown", "html", "latex", "csv"]
 def leaderboard(
     context: typer.Context,
     datasets: Boards = None,
+    system: Annotated[
+        list[str] | None, typer.Option("--system", "-s", help="Only these names or globs.")
+    ] = None,
     task: Annotated[
         str | None, typer.Option(metavar="NAME", help="A shared task's boards instead.")
     ] = None,
@@ -45,6 +48,7 @@ def leaderboard(
         bool, typer.Option("--texts", help="Put each dataset's hardest texts on the site.")
     ] = False,
     reference: Reference = False,
+    with_reference: WithReference = False,
     write: Annotated[bool, typer.Option("--write", help="Update leaderboards/.")] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Only check leaderboards/; exit with 1 if it is stale.")
@@ -69,27 +73,28 @@ def leaderboard(
     if write:
         api.write_leaderboards(workspace=folder)
 
+    rows: dict[str, Any] = {
+        "systems": system,
+        "with_reference": with_reference,
+        "workspace": folder,
+    }
     if format == "html":
         from deceptbench.api.site import write_site
 
         out = out or (workspace(context) or Path()) / "site"
-        page = write_site(
-            datasets, out=out, task=task, against=against, texts=texts, workspace=folder
-        )
+        page = write_site(datasets, out=out, task=task, against=against, texts=texts, **rows)
         if json:
             print_json({"site": page})
         else:
             print(f"The site is in {relative(page.parent)}. Open {page.as_uri()}")
     elif wide:
-        _show(
-            [api.wide_table(datasets, against=against, task=task, workspace=folder)], format, json
-        )
+        _show([api.wide_table(datasets, against=against, task=task, **rows)], format, json)
     elif overall:
-        _show([api.overall_board(datasets, workspace=folder)], format, json)
+        _show([api.overall_board(datasets, **rows)], format, json)
     elif by is not None:
-        _show(api.scores_by(by, datasets, workspace=folder), format, json)
+        _show(api.scores_by(by, datasets, **rows), format, json)
     else:
-        boards = api.leaderboard(datasets, task=task, workspace=folder)
+        boards = api.leaderboard(datasets, task=task, **rows)
         if not boards and task is None:
             notice(
                 "This workspace has no records yet. `deceptbench run` makes some, and "

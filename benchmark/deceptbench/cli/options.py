@@ -39,6 +39,9 @@ Reference = Annotated[
 ]
 
 
+WithReference = Annotated[bool, typer.Option("--with-reference", help="Use those beside your own.")]
+
+
 def workspace(context: typer.Context, *, reference: bool = False) -> Path | None:
     """The folder given with `--workspace`, or that of the shipped results."""
     return reference_workspace() if reference else cast(Path | None, context.obj)

@@ -12,7 +12,7 @@ from deceptbench.cli.task.arguments import Subtask
 
 
 def validate(
-    file: Annotated[str, typer.Argument(help="A run, or a zip of runs.")],
+    file: Annotated[str, typer.Argument(help="A run, or a zip or folder of runs.")],
     kit: Annotated[str, typer.Option(metavar="DIR", help="The task's kit, as a folder or zip.")],
     subtask: Subtask = None,
     json: Json = False,

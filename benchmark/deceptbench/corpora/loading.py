@@ -34,8 +34,11 @@ class Loader:
         except (UnavailableError, InputError) as error:
             kept = dataset and texts_path(dataset)
             damage = f"Its texts in {kept} are damaged. " if kept and kept.exists() else ""
+            remedy = how_to_get(card)
+            if isinstance(error, InputError):  # Fetching would only give the same again.
+                remedy = f"`deceptbench datasets import {card.name} PATH` takes another copy."
             raise UnavailableError(
-                f"{card.name} is not available. {damage}{error} {how_to_get(card)}"
+                f"{card.name} is not available. {damage}{error} {remedy}"
             ) from None
 
 

@@ -97,7 +97,8 @@ class Evaluation:
                 | {name: library.version for name, library in self.libraries.items()}
                 | {name: value for o in outcomes for name, value in o.environment.items()},
                 started=datetime.fromtimestamp(min(o.started for o in outcomes), UTC),
-                finished=datetime.fromtimestamp(max(o.finished for o in outcomes), UTC),
+                # Not the last fold's time: a revision that comes back does so from the cache.
+                finished=datetime.now(UTC),
                 seconds=round(sum(o.seconds for o in outcomes), 3),
             ),
             labels=dataset.card.labels,

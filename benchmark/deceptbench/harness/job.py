@@ -45,7 +45,6 @@ class Outcome:
     codes: list[int]
     """A place in the job's labels for each test text, or INVALID."""
     started: float
-    finished: float
     seconds: float
     """CPU time, that of the cached steps which it used included."""
     environment: dict[str, str] = field(default_factory=dict)
@@ -89,7 +88,6 @@ def execute(job: Job, memo_folder: Path | None = None) -> Outcome | Failure:
     return Outcome(
         codes=[job.labels.index(str(each)) if _is_usable(each) else INVALID for each in predicted],
         started=started,
-        finished=time.time(),
         seconds=_cpu_seconds() - clock + steps.saved,
         environment={"instruction set": sampler.isa} if sampler else {},
     )

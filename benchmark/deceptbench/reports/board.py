@@ -1,7 +1,7 @@
 """The board: results on one answer key, ranked. Every renderer starts from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -123,3 +123,13 @@ def rank(
         card,
         tuple(notes),
     )
+
+
+def narrowed(board: Board, systems: Container[str]) -> Board:
+    """A dataset's board with only these rows, ranked and tested among themselves."""
+    entries = [row.entry for row in board.rows if row.entry.name in systems]
+    if len(entries) == len(board.rows):
+        return board
+    note = f"{len(entries)} of the {len(board.rows)} systems on {board.name} are shown and tested."
+    chosen = rank(board.title, board.key, entries, card=board.card, notes=[*board.notes, note])
+    return replace(chosen, dataset=board.dataset)

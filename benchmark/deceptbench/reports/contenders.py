@@ -38,5 +38,6 @@ def named(name: str, known: Collection[Contender], where: str) -> Contender:
         )
     hint = suggestion(name, (each.name for each in known))
     raise InputError(
-        f"{name!r} has no result on {where}.{hint} `deceptbench leaderboard` shows those that do."
+        f"{name!r} has no result on {where}.{hint} `deceptbench leaderboard` shows those that do, "
+        "and --with-reference adds the shipped results."
     )

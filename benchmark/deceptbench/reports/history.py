@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from graphlib import TopologicalSorter
 from heapq import heappop, heappush
@@ -59,6 +59,8 @@ class Revision:
     """Whether it is on the board today."""
     records: tuple[Stored, ...] = field(repr=False)
     """One for each seed."""
+    unrecovered: bool = False
+    """Whether it is a drop, and the system's row today is still significantly below its start."""
 
     @property
     def regression(self) -> bool:
@@ -112,7 +114,18 @@ def history_of(dataset: Dataset, store: RecordStore) -> list[Revision]:
         )
         revisions.append(revision)
         revision_of |= {stored.id: revision for stored in records}
-    return revisions
+    return [_judged(key, each, revision_of, revisions) for each in revisions]
+
+
+def _judged(
+    key: AnswerKey, drop: Revision, revision_of: dict[str, Revision], revisions: list[Revision]
+) -> Revision:
+    """An edit after a drop, such as a comment, does not make up for it."""
+    if drop.change is None or not drop.regression:
+        return drop
+    before, own = [revision_of[drop.change.previous_record]], (drop.system, drop.origin)
+    today = (each for each in revisions if each.standing and (each.system, each.origin) == own)
+    return replace(drop, unrecovered=any(_change(key, t.result, before).regression for t in today))
 
 
 def _successors(records: list[Stored]) -> dict[str, list[str]]:

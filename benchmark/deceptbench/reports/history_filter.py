@@ -1,9 +1,8 @@
-"""Choosing revisions by system, author and date, each as people type it."""
+"""Choosing revisions by author and date, each as people type it."""
 
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
-from fnmatch import fnmatchcase
 from typing import Any
 
 from dateutil import parser
@@ -56,20 +55,6 @@ def _day_first(text: str) -> bool:
     if found[2] != "." and one != two and max(one, two) <= 12:
         raise InputError(f"In {text!r} either number could be the month. Write it as YYYY-MM-DD.")
     return found[2] == "." or one > 12
-
-
-def by_system(revisions: Sequence[Revision], patterns: Iterable[str]) -> set[str]:
-    """The systems with these names or globs. A pattern that finds none is a mistake."""
-    known, chosen = {revision.system for revision in revisions}, set()
-    for given in patterns:
-        whole = {name for name in known if name.casefold() == given.strip().casefold()}
-        for pattern in [] if whole else given.casefold().split(","):
-            found = {name for name in known if fnmatchcase(name.casefold(), pattern.strip())}
-            if not found:
-                raise unknown_name("recorded system", pattern, known, "deceptbench history")
-            chosen |= found
-        chosen |= whole
-    return chosen
 
 
 def by_author(revisions: Sequence[Revision], parts: Iterable[str]) -> set[str]:

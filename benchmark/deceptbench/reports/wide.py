@@ -58,7 +58,13 @@ class Wide(Report):
         notes = self.remarks
         if self.overall:
             notes += [*self.overall.omissions, f"Signature of the mean: {self.overall.signature}"]
-        return Sheet("Systems by datasets", self.summary, columns, notes)
+        return Sheet(self.task_title or "Systems by datasets", self.summary, columns, notes)
+
+    @property
+    def task_title(self) -> str | None:
+        """It says whether the scores are public or final."""
+        first = self.boards[0]
+        return first.title if first.key.signature.startswith("task/") else None
 
     @property
     def summary(self) -> str:
@@ -73,6 +79,9 @@ class Wide(Report):
     @property
     def remarks(self) -> list[str]:
         notes = [f"{board.name} is a {cells.DEMO}" for board in self.boards if board.demo]
+        if self.task_title:
+            notes += dict.fromkeys(note for board in self.boards for note in board.notes)
+            notes.append(f"Signature: {self.boards[-1].key.signature}")
         if self.against:
             notes.append(
                 f"↑ better and ↓ worse than {self.against.name} (paired t test at 5%, with Holm's "

@@ -60,7 +60,7 @@ def _same_computation(one: Record, other: Record) -> bool:
     """Cached folds keep their times, so these tell a record put together again from a re-run."""
 
     def marks(record: Record) -> tuple[object, ...]:
-        times = record.provenance.started, record.provenance.finished
+        times = record.provenance.started, record.provenance.seconds
         system = record.system.name, record.system.revision, record.origin
         return *times, *system, record.dataset, record.seed, record.predictions
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from deceptbench.tables.arrays import Strings, positions, take, trimmed
 from deceptbench.tables.read import read_table
 
 _SEED = re.compile(r"(?<![a-z])seed[-_= ]?(\d{1,9})(?!\d)", re.IGNORECASE)
+# What training scripts write beside their predictions.
+_ASIDE = re.compile(r"(?<![a-z])(metrics?|config|args|h?params|stats|history)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ def files_in(source: Path | bytes, name: str) -> list[PredictionFile]:
             return bool(is_table and (fold_in(member) or _SEED.search(member)))
 
         if members := read_members(source, wanted=wanted):
-            return [PredictionFile(data, f"{name}/{member}") for member, data in members.items()]
+            runs = [m for m in members if not _ASIDE.search(PurePosixPath(m).stem)] or members
+            return [PredictionFile(members[member], f"{name}/{member}") for member in runs]
     return [PredictionFile(source, name)]
 
 

@@ -39,21 +39,23 @@ def record_id(content: bytes) -> str:
 class RecordStore:
     """Records in `submissions/DATASET/`, and re-runs of them outside version control."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, beside: Workspace | None = None) -> None:
+        """The records of `beside` are read as if they were here."""
         self.workspace = workspace
+        self._folders = [place.submissions for place in (beside, workspace) if place]
         self._reruns = workspace.state / "reruns"
         self._read: dict[str, Stored | None] = {}
 
     def datasets(self) -> list[str]:
         """The names that have records, also misnamed ones, so that those are reported."""
-        return sorted({p.parent.name for p in self.workspace.submissions.glob("*/[!.]*.json")})
+        return sorted({p.parent.name for own in self._folders for p in own.glob("*/[!.]*.json")})
 
     def records(self, dataset: str) -> list[Stored]:
         """All that were ever on the dataset's board, superseded ones included."""
-        return self._folder(self.workspace.submissions / dataset)
+        return self._found(*(folder / dataset for folder in self._folders))
 
     def reruns(self, dataset: str) -> list[Stored]:
-        return self._folder(self._reruns / dataset)
+        return self._found(self._reruns / dataset)
 
     def standing(self, dataset: Dataset) -> list[Stored]:
         """The records for these texts and splits that no other supersedes, in order of id."""
@@ -95,9 +97,9 @@ class RecordStore:
         self._read[str(path)] = stored = Stored(identity, path, record)
         return stored
 
-    def _folder(self, folder: Path) -> list[Stored]:
+    def _found(self, *folders: Path) -> list[Stored]:
         found = {}
-        for path in folder.glob("[!.]*.json"):
+        for path in (path for folder in folders for path in folder.glob("[!.]*.json")):
             if str(path) not in self._read:
                 self._read[str(path)] = _read(path)
             if stored := self._read[str(path)]:

@@ -124,13 +124,15 @@ def _changes(
 def _refuse_gaps(seeds: set[int], *, replacing: bool) -> None:
     if seeds != set(range(len(seeds))):
         missing = min(set(range(len(seeds))) - seeds)
+        if len(seeds) > 1 and max(seeds) > len(seeds):
+            remedy = f"Number these from seed0 to seed{len(seeds) - 1}, whatever seeded them."
+        elif replacing:
+            remedy = "--supersede replaces the whole row: give all its seeds."
+        else:
+            remedy = f"Submit it too, or give `--seed {missing}` for one run's files."
         raise InputError(
             f"Seed {missing} is missing. Seeds are 0 to N-1, so that no lucky one can be picked. "
-            + (
-                "--supersede replaces the whole row: give all its seeds."
-                if replacing
-                else f"Submit it too, or give `--seed {missing}` for one run's files."
-            )
+            + remedy
         )
 
 

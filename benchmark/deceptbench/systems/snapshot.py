@@ -15,7 +15,9 @@ from deceptbench.base.errors import InputError
 from deceptbench.systems.files import File
 from deceptbench.systems.sources import Sources, is_library
 
-UNDECLARED = "If it is a file of your own, declare it: `system(files=[...])`."
+UNDECLARED = (
+    "If it is a file of your own, name it from the system's folder, in `system(files=[...])`."
+)
 
 _running: ContextVar[Sources | None] = ContextVar("running_sources", default=None)
 

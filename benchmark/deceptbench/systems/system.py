@@ -87,13 +87,19 @@ class System:
         language: str,
         seed: int,
     ) -> Any:
-        """A fitted estimator. It is given `groups` if its `fit` has that parameter."""
+        """A fitted estimator. It gets `groups` if its `fit`, or its splitter `cv`, takes them."""
         with self.running():
             estimator = self.factory(language=language, seed=seed, **self.parameters)
-            wants_groups = "groups" in inspect.signature(estimator.fit).parameters
-            extra = {"groups": list(groups)} if wants_groups else {}
+            extra = {"groups": list(groups)} if _wants_groups(estimator) else {}
             estimator.fit(list(texts), list(labels), **extra)
         return estimator
+
+
+def _wants_groups(estimator: Any) -> bool:
+    if "groups" in inspect.signature(estimator.fit).parameters:
+        return True
+    routing = getattr(getattr(estimator, "cv", None), "get_metadata_routing", None)
+    return bool(routing and routing().consumes("split", ["groups"]))
 
 
 def running_revision() -> str:

@@ -25,7 +25,6 @@ Wanted = Callable[[str], bool]
 
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_CLUTTER = {"__MACOSX", ".DS_Store", ".git"}
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -136,8 +135,14 @@ def unpack(
 def _member_name(stored: str) -> str | None:
     """A name that stays inside whatever folder it is joined to; None for clutter."""
     name = posixpath.normpath("/" + stored.replace("\\", "/")).lstrip("/")
-    clutter = any(part in _CLUTTER or part.startswith("._") for part in name.split("/"))
+    *folders, file = name.split("/")
+    clutter = any(map(_is_hidden, folders)) or file.startswith(("._", ".DS_Store", ".git"))
     return None if clutter or not name or stored.endswith(("/", "\\")) else name
+
+
+def _is_hidden(folder: str) -> bool:
+    """Such as .git, or the .ipynb_checkpoints in which Jupyter keeps copies."""
+    return folder.startswith(".") or folder == "__MACOSX"
 
 
 def open_zip(stream: IO[bytes], name: str, max_members: int = MAX_MEMBERS) -> zipfile.ZipFile:
@@ -223,7 +228,7 @@ def _untar(
 def _read_folder(root: Path, max_members: int, wanted: Wanted) -> dict[str, bytes]:
     chosen: dict[str, Path] = {}
     for folder, subfolders, files in os.walk(root):
-        subfolders[:] = [subfolder for subfolder in subfolders if subfolder not in _CLUTTER]
+        subfolders[:] = [subfolder for subfolder in subfolders if not _is_hidden(subfolder)]
         for path in (Path(folder, file) for file in files):
             member = _member_name(path.relative_to(root).as_posix())
             if member and wanted(member) and path.is_file():

@@ -28,6 +28,7 @@ _NOTE = re.compile(
 )
 _FENCE = re.compile(r"```\w*\r?\n")  # As copied from a chat model's answer.
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_OTHER_ARCHIVES = (b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"BZh91")
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ def _read_file(stream: IO[bytes], name: str, options: _Options) -> Table:
         return read_parquet(stream, name)
     if start.startswith(_OLD_EXCEL):
         raise InputError(f"{name} is an old or encrypted Office file. Save it as xlsx or CSV.")
+    if start.startswith(_OTHER_ARCHIVES):
+        raise InputError(f"{name} is a rar, 7z, xz or bzip2 archive. Pack it as a zip.")
     content, guessed = _read_text(stream, name, options)
     return replace(_arranged(content, name, options), encoding=guessed)
 

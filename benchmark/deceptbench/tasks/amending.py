@@ -4,16 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from deceptbench.base.errors import InputError
+from deceptbench.corpora.catalog import Catalog
 from deceptbench.reports.board import Board
 from deceptbench.scoring.gold import read_gold
 from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.metrics import INVALID
 from deceptbench.tables.table import listed, quoted
-from deceptbench.tasks.items import Items
+from deceptbench.tasks.items import Items, Texts
+from deceptbench.tasks.leaks import in_manifests
 from deceptbench.tasks.ledger import Amended
 from deceptbench.tasks.parts import DROPPED, current_gold
+from deceptbench.tasks.stored import read_stored
 from deceptbench.tasks.task import Task
 
 
@@ -30,20 +34,25 @@ class Move:
 def amendment(
     task: Task,
     subtask: str | None,
-    labels: Mapping[str, str],
-    drop: Iterable[str],
+    labels: Mapping[Any, Any],
+    drop: Iterable[object],
     file: Path | None,
     reason: str,
+    *,
+    drop_known: bool,
 ) -> Amended:
     """It holds only what differs from the gold as it stands, so that repeating it does nothing."""
-    asked: list[tuple[str, str | None]] = [*labels.items(), *((name, None) for name in drop)]
+    asked: list[tuple[str, str | None]] = [(str(name), str(own)) for name, own in labels.items()]
+    asked += [(str(name), None) for name in drop]
     if subtask is None and len(task.items) > 1:
         raise InputError(f"Give --subtask: one of {', '.join(task.items)}.")
     subtask = task.form.subtask(subtask or next(iter(task.items)))
     items, label_set = task.items[subtask], task.form.expected[subtask].labels
-    if not asked and not file:
+    if not (asked or file or drop_known):
         raise InputError("Say what to amend, with --set ID=LABEL, --drop ID or --file FILE.")
     rows_of, old = _rows_by_id(items), current_gold(task, subtask)
+    if drop_known:
+        asked += [(name, None) for name in _known(task, subtask)]
     if file:
         # The file may be the whole gold again, which must not bring dropped items back.
         dropped = {name for name, rows in rows_of.items() if old[min(rows)] == DROPPED}
@@ -63,6 +72,14 @@ def amendment(
         if old[row] != (DROPPED if code is None else code)
     }
     return Amended(subtask=subtask, changes=changes, reason=reason)
+
+
+def _known(task: Task, subtask: str) -> list[str]:
+    """The ids of the items whose labels are in a shipped manifest."""
+    rows = read_stored(Texts, task.folder.texts(subtask)).test
+    texts = [{name: text for name, text in row.items() if name != "id"} for row in rows]
+    found = in_manifests(texts, Catalog(task.folder.workspace))
+    return [rows[place]["id"] for places in found.values() for place in places]
 
 
 def _corrections(file: Path, labels: LabelSet) -> list[tuple[str, str]]:

@@ -17,22 +17,29 @@ from deceptbench.tasks.sources import Row
 _chance = secrets.SystemRandom()
 
 
-def split(rows: Sequence[Row], test_share: float) -> tuple[list[Row], list[Row]]:
-    """Training and test rows. Groups and copies stay together, and labels are spread evenly."""
+def split(
+    subtasks: Mapping[str, Sequence[Row]], test_share: float
+) -> dict[str, tuple[list[Row], list[Row]]]:
+    """Each subtask's training and test rows, with its labels spread evenly.
+
+    Groups and copies stay on one side, also across subtasks.
+    """
     share = Fraction(test_share).limit_denominator(20) if 0 < test_share < 1 else Fraction()
     if not 0 < share < 1:
         raise InputError(f"--test-share must be from 0.05 to 0.95, and is {test_share}.")
-    names = [""] * len(rows)
-    for unit in _units([("", row) for row in rows]):
+    everything = [(name, row) for name, rows in subtasks.items() for row in rows]
+    names = [""] * len(everything)
+    for unit in _units(everything):
         name = secrets.token_hex(8)
         for place in unit:
             names[place] = name
-    folds = assign_folds(names, [row.label for row in rows], share.denominator)
+    labels = [f"{name} {row.label}" for name, row in everything]
+    folds = assign_folds(names, labels, share.denominator)
     tested = _chance.sample(range(share.denominator), share.numerator)
-    return (
-        [row for row, fold in zip(rows, folds, strict=True) if fold not in tested],
-        [row for row, fold in zip(rows, folds, strict=True) if fold in tested],
-    )
+    sides: dict[str, tuple[list[Row], list[Row]]] = {name: ([], []) for name in subtasks}
+    for (name, row), fold in zip(everything, folds, strict=True):
+        sides[name][fold in tested].append(row)
+    return sides
 
 
 def shuffled(rows: Sequence[Row], *, keep_ids: bool = False) -> list[Row]:

@@ -34,6 +34,8 @@ class Delivery:
     subtask: str | None = None
     listed: bool = False
     """Whether the inbox's log names it as a run."""
+    timed_by_file: bool = False
+    """Whether its time is only that of its last change, which copying alters."""
 
 
 def deliveries(inbox: Path, zone: tzinfo, stated: Delivery) -> list[Delivery]:
@@ -46,7 +48,9 @@ def deliveries(inbox: Path, zone: tzinfo, stated: Delivery) -> list[Delivery]:
         name = path.relative_to(inbox).as_posix()
         team = stated.team or (name.partition("/")[0] if "/" in name else None)
         time = stated.received or datetime.fromtimestamp(path.lstat().st_mtime, UTC)
-        files[name] = replace(stated, path=path, team=team, received=time)
+        files[name] = replace(
+            stated, path=path, team=team, received=time, timed_by_file=not stated.received
+        )
     if not files:
         raise InputError(f"{inbox} has no files. Put each team's in a folder with its name.")
     logs = [name for name in files if "/" not in name and Path(name).stem.lower() == LOG]

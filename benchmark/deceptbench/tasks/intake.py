@@ -5,12 +5,13 @@ It needs no gold, and imports nothing beyond what reading a table does.
 
 import re
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 import numpy as np
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.names import natural
+from deceptbench.base.words import words
 from deceptbench.scoring.runs import Run, RunOptions, read_run
 from deceptbench.tables.archives import container, opened, read_members, unpack
 from deceptbench.tables.arrays import positions, trimmed
@@ -19,7 +20,10 @@ from deceptbench.tables.read import read_table
 from deceptbench.tables.table import quoted
 from deceptbench.tasks.form import Form
 
-_RUN_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xls", ".zip", ".gz", ".tar"}
+_RUN_SUFFIXES = {
+    *(".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods", ".numbers"),
+    *(".zip", ".gz", ".tgz", ".tar", ".rar", ".7z", ".bz2", ".xz"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +47,15 @@ def check(form: Form, source: Path | bytes, name: str, subtask: str | None = Non
     subtask = subtask and form.subtask(subtask)
     members = _members(form, source, name)
     if len(members) < 2:
-        return [Checked(*_read(form, source, name, subtask, [name, *members]), None)]
+        return [Checked(*_read(form, source, name, subtask, [PurePath(name).name, *members]), None)]
     found, problems = [], []
     for member, content in members.items():
         shown = f"{quoted(member)[1:-1]} in {name}"
         try:
             found.append(Checked(*_read(form, content, shown, subtask, [member]), member))
         except InputError as error:
-            problems.append(str(error))
+            stray = not any(_known_ids(form, content).values())
+            problems.append(f"{error}" + " If it is no run, take it out." * stray)
     if problems:
         raise InputError("\n".join(problems))
     return found
@@ -61,7 +66,13 @@ def is_run(form: Form, name: str, content: bytes) -> bool:
     path = PurePosixPath(name)
     if path.name.startswith((".", "~$")):
         return False
-    return path.suffix.lower() in _RUN_SUFFIXES or any(_known_ids(form, content).values())
+    if path.suffix.lower() in _RUN_SUFFIXES or any(_known_ids(form, content).values()):
+        return True
+    # Labels without ids, or a file too broken to read, are still mostly labels.
+    spellings = (name for own in form.subtasks.values() for name in (*own.labels, *own.aliases))
+    labels = set(words(" ".join(spellings).casefold()))
+    start = words(content[: 2**16].decode(errors="ignore").replace("\0", "").casefold())
+    return sum(word in labels for word in start) >= max(10, len(start) / 8)
 
 
 def _members(form: Form, source: Path | bytes, name: str) -> dict[str, bytes]:
@@ -98,14 +109,19 @@ def _subtask_of(form: Form, source: Path | bytes, name: str, paths: list[str]) -
         known = _known_ids(form, source) if len(form.subtasks) > 1 else {}
         return max(form.subtasks, key=lambda subtask: known.get(subtask, 0))
     # Here a run that was cut short could pass for a whole one of a smaller subtask.
-    words = " ".join(PurePosixPath(path).stem for path in paths).lower()
-    named = [s for s in form.subtasks if re.search(rf"(?<![a-z0-9]){s}(?![a-z0-9])", words)]
+    stems = " ".join(PurePosixPath(path).stem for path in paths)
+    folders = " ".join(str(PurePosixPath(path).parent) for path in paths)
+    named = _named_in(form, stems) or _named_in(form, folders)
     if len(named) != 1:
         raise InputError(
             f"{name}: the subtasks share ids, so put one of {', '.join(form.subtasks)} in the "
             "file's name, or give --subtask."
         )
     return named[0]
+
+
+def _named_in(form: Form, text: str) -> list[str]:
+    return [s for s in form.subtasks if re.search(rf"(?<![a-z0-9]){s}(?![a-z0-9])", text.lower())]
 
 
 def _known_ids(form: Form, source: Path | bytes) -> dict[str, int]:

@@ -3,16 +3,21 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import pairwise, permutations
 
+from deceptbench.base.errors import InputError
 from deceptbench.base.names import natural
+from deceptbench.base.words import words
 from deceptbench.corpora.catalog import CARDS, Catalog
+from deceptbench.corpora.copies import MIN_WORDS
 from deceptbench.corpora.item import text_hash
 from deceptbench.tasks.items import Items
 from deceptbench.tasks.sources import Row
 
 _STANDARD_ERRORS = 4.2
+# Subtasks may share items by accident of language or length. These limits ask for far more.
+_NESTING_P, _NESTING_STRENGTH = 1e-4, 0.3
 _ORDERS: tuple[Callable[[str], str], ...] = (
     natural,
     lambda name: name[::-1],
@@ -43,13 +48,46 @@ def ids_reveal_labels(items: Items) -> bool:
     return False
 
 
-def in_manifests(rows: Sequence[Row], catalog: Catalog) -> dict[str, list[Row]]:
-    """For each dataset whose labels ship with deceptbench, the rows that have one of its texts."""
-    hashes = [{text_hash(text) for text in row.fields.values() if text} for row in rows]
+def refuse_nesting(tests: Mapping[str, Sequence[Row]], *, keep_ids: bool) -> None:
+    """A subtask on another's lies alone, say, would tell participants which items those are."""
+
+    def marks(row: Row) -> Set[object]:
+        return {row.likeness, row.id if keep_ids and not row.fields else None} - {None}
+
+    for outer, inner in permutations(tests, 2):
+        theirs = {mark for row in tests[inner] for mark in marks(row)}
+        shared = [not theirs.isdisjoint(marks(row)) for row in tests[outer]]
+        if _tells(shared, [row.label for row in tests[outer]]):
+            raise InputError(
+                f"Whether a test item of {outer} is also in {inner} gives its label away, and one "
+                f"kit would hold both. Make {inner} a task of its own and hand it out later, or "
+                "give it all the items, with a label such as `none` for the rest."
+            )
+
+
+def _tells(shared: Sequence[bool], labels: Sequence[str]) -> bool:
+    if len(set(shared)) < 2 or len(set(labels)) < 2:
+        return False
+    from scipy.stats import contingency
+
+    counts = contingency.crosstab(shared, labels).count
+    significant = contingency.chi2_contingency(counts).pvalue < _NESTING_P
+    return bool(significant and contingency.association(counts) >= _NESTING_STRENGTH)
+
+
+def in_manifests(items: Sequence[Mapping[str, str]], catalog: Catalog) -> dict[str, list[int]]:
+    """For each dataset whose labels ship with deceptbench, the items that have one of its texts.
+
+    An item's texts count each alone and all joined. Short ones recur without being copied.
+    """
+    hashes = []
+    for fields in items:
+        texts = [*fields.values(), " ".join(filter(None, fields.values()))]
+        hashes.append({text_hash(text) for text in set(texts) if len(words(text)) >= MIN_WORDS})
     found = {}
     for name, card in catalog.paths.items():
         if card.parent == CARDS and (dataset := catalog.find(name)):
             known = set(dataset.manifest.text_hashes)
-            if shared := [row for row, own in zip(rows, hashes, strict=True) if own & known]:
+            if shared := [place for place, own in enumerate(hashes) if own & known]:
                 found[name] = shared
     return found

@@ -41,6 +41,14 @@ class Withdrawn(Model):
     reason: str
 
 
+class Restored(Model):
+    """It cancels the earlier withdrawals of the run."""
+
+    kind: Literal["restoration"] = "restoration"
+    run: int
+    reason: str
+
+
 class Amended(Model):
     kind: Literal["amendment"] = "amendment"
     subtask: str
@@ -54,7 +62,7 @@ class Closed(Model):
     rules: Rules
 
 
-Event = Received | Withdrawn | Amended | Closed
+Event = Received | Withdrawn | Restored | Amended | Closed
 
 
 class Fact(Model):

@@ -14,6 +14,7 @@ from deceptbench.corpora.readers.table import group_headings
 from deceptbench.scoring.columns import Column, FileOptions, Role, columns_of, titles
 from deceptbench.scoring.expected import Expected
 from deceptbench.scoring.gold import Gold, gold_in, labelled_table, read_gold
+from deceptbench.scoring.gold_columns import id_column, stand_ins_among
 from deceptbench.scoring.labels import LabelSet
 from deceptbench.scoring.metrics import Codes
 from deceptbench.scoring.runs import RunOptions, read_run
@@ -41,7 +42,7 @@ class Row:
     @cached_property
     def wording(self) -> str | None:
         """Equal for rows whose texts differ only in case, spacing or punctuation."""
-        return "\t".join(map(duplicate_key, self.fields.values())).strip() or None
+        return "\t".join(sorted(map(duplicate_key, self.fields.values()))).strip() or None
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,11 @@ def read_source(
     """The labels are in the file itself, or in `gold_file` under the same ids."""
     table = labelled_table(path, options)
     columns = columns_of(table)
+    matched_by = ""
     if gold_file:
         gold = read_gold(gold_file, _by_name(options), label_set=labels)
         ids, answers = _ids_for(gold.expected, columns, options), None
-        codes = _in_order_of(table, ids, gold)
+        codes, matched_by = _in_order_of(columns, ids, gold)
     else:
         gold, ids, answers = gold_in(columns, options, labels)
         codes = gold.codes
@@ -100,13 +102,13 @@ def read_source(
         for role, own in used.items()
         if any(own)
     ]
-    parts += [f"labels from {gold_file}"] if gold_file else []
+    parts += [f"labels from {gold_file}, matched by {matched_by}"] if gold_file else []
     parts += [f"encoding guessed as {table.encoding}"] if table.encoding else []
     return Source(rows, labels, f"{table.name}: {len(rows):,} rows, {', '.join(parts)}.")
 
 
 def compared(subtasks: Sequence[Sequence[Source]]) -> list[list[Source]]:
-    """The same sources, with each row's `likeness`. Rows are alike if each of their texts is."""
+    """The same sources, with each row's `likeness`. Rows are alike if all their texts are."""
     texts = [
         (text, number)
         for number, sources in enumerate(subtasks)
@@ -117,7 +119,7 @@ def compared(subtasks: Sequence[Sequence[Source]]) -> list[list[Source]]:
     kinds = iter(find_copies([text for text, _ in texts]).alike([number for _, number in texts]))
 
     def marked(row: Row) -> Row:
-        likeness = tuple(islice(kinds, len(row.fields)))
+        likeness = tuple(sorted(islice(kinds, len(row.fields))))
         return replace(row, likeness=likeness if any(row.fields.values()) else None)
 
     return [[replace(s, rows=list(map(marked, s.rows))) for s in own] for own in subtasks]
@@ -129,24 +131,29 @@ def _by_name(options: SourceOptions) -> FileOptions:
     return FileOptions(*(None if not name or name.isdecimal() else name for name in given))
 
 
-def _in_order_of(table: Table, ids: Column | None, gold: Gold) -> Codes:
-    """The gold is matched to the test file as a run is to the gold."""
-    labels = gold.expected.labels
-    columns = {"label": [labels.names[code] for code in gold.codes]}
-    if gold.expected.ids is not None:
-        columns["id"] = gold.expected.ids.to_pylist()
-    expected = Expected(table.name, labels, len(table), ids.bare if ids else None)
-    options = RunOptions(by_position="id" not in columns)
-    return read_run(json.dumps(columns).encode(), expected, options, name=gold.expected.name).codes
+def _in_order_of(columns: list[Column], ids: Column | None, gold: Gold) -> tuple[Codes, str]:
+    """The gold is matched to the test file as a run is to the gold. Also gives what matched."""
+    table, given = columns[0].table, gold.expected
+    cells = {"label": [given.labels.names[code] for code in gold.codes]}
+    cells |= {f"column {n}": other.to_pylist() for n, other in enumerate(given.stand_ins, 1)}
+    wanted = None
+    if given.ids is not None:
+        cells["id"], wanted = given.ids.to_pylist(), ids.bare if ids else None
+    others = stand_ins_among([c for c in columns if wanted is None or c is not ids])
+    expected = Expected(table.name, given.labels, len(table), wanted, stand_ins=others)
+    options = RunOptions(label_column="label")
+    run = read_run(json.dumps(cells).encode(), expected, options, name=given.name)
+    shared = "id" if wanted is not None else "a column that both have"
+    return run.codes, shared if run.reading.id_column else "position"
 
 
 def _ids_for(gold: Expected, columns: list[Column], options: SourceOptions) -> Column | None:
-    """The column with the ids of a separate gold file. None if neither file has ids."""
+    """The test file's ids: those of the separate gold file, if that has any."""
     table = columns[0].table
     if options.id_column:
         return columns[table.index(options.id_column)]
     if gold.ids is None:
-        return None
+        return id_column([column for column in columns if column.names_items])
     known = set(gold.ids.to_pylist())
     best = max(columns, key=lambda column: len(known.intersection(column.sample)))
     if known.isdisjoint(best.sample):

@@ -13,7 +13,7 @@ from typing import Literal
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line, visible
 from deceptbench.tables.table import quoted
-from deceptbench.tasks.ledger import Closed, Fact, Received, Withdrawn
+from deceptbench.tasks.ledger import Closed, Fact, Received, Restored, Withdrawn
 from deceptbench.tasks.rules import Period, Phase, Rules
 
 State = Literal["accepted", "repeat", "late", "early", "over quota", "withdrawn"]
@@ -53,6 +53,7 @@ def team_key(name: str) -> str:
 def judge(rules: Rules, facts: Sequence[Fact]) -> list[Verdict]:
     periods = rules.periods()
     closed = next((fact.filed for fact in facts if isinstance(fact.event, Closed)), None)
+    restored = {fact.event.run: fact.number for fact in facts if isinstance(fact.event, Restored)}
     by_entrant: dict[tuple[str, str], list[Verdict]] = {}
     lists: dict[int, list[Verdict]] = {}
     for fact in facts:
@@ -60,7 +61,7 @@ def judge(rules: Rules, facts: Sequence[Fact]) -> list[Verdict]:
             own = lists[fact.number] = by_entrant.setdefault((run.team, run.subtask), [])
             phase, state = _phase(periods, closed, run.received)
             own.append(_verdict(rules, Verdict(fact.number, run, phase, state), own))
-        elif isinstance(fact.event, Withdrawn):
+        elif isinstance(fact.event, Withdrawn) and fact.number > restored.get(fact.event.run, 0):
             own = lists[fact.event.run]
             own[:] = [_withdrawn(rules, verdict, fact.event.run) for verdict in own]
     return sorted((v for own in by_entrant.values() for v in own), key=lambda v: v.number)

@@ -14,7 +14,9 @@ ITEMS = random.Random(0).sample(made_items(), 160)
 
 
 def audited(items, ids=None):
-    upstream = Upstream([item.text for item in items], [item.label for item in items], ids)
+    upstream = Upstream(
+        [item.text for item in items], [item.label for item in items], ids, range(len(items))
+    )
     audit = audit_corpus(made_corpus(items), upstream)
     assert not audit.faults
     return {check.name: check.statement for check in audit.checks if check.verdict != "ok"}

@@ -56,6 +56,10 @@ def add(
     encoding: Encoding = None,
     delimiter: Delimiter = None,
     audit: Annotated[bool, typer.Option(help="Look for leaks and shortcuts.")] = True,
+    correct_labels: Annotated[
+        bool,
+        typer.Option("--correct-labels", help="If only labels differ, take these and rescore."),
+    ] = False,
     new_version: Annotated[
         bool, typer.Option("--new-version", help="If the name is taken, keep both versions.")
     ] = False,
@@ -88,6 +92,7 @@ def add(
         encoding=encoding,
         delimiter=delimiter,
         audit=audit,
+        correct_labels=correct_labels,
         new_version=new_version,
         workspace=workspace(context),
     )
@@ -95,7 +100,10 @@ def add(
         print_json(added.to_json())
         return
     card = added.info.card
-    print(f"{card.name} v{card.version} {'is unchanged' if added.unchanged else 'is added'}.\n")
+    done = (
+        "is unchanged" if added.unchanged else "has these labels" if correct_labels else "is added"
+    )
+    print(f"{card.name} v{card.version} {done}.\n")
     print_facts(_facts(added))
 
 

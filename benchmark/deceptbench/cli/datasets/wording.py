@@ -20,7 +20,10 @@ def shown_name(info: "DatasetInfo") -> str:
 
 
 def label_counts(counts: dict[str, int]) -> str:
-    each = ", ".join(f"{n:,} {one_line(label)}" for label, n in counts.items())
+    each = ", ".join(
+        f"{n:,} {'labelled ' * (not label[0].isalpha())}{one_line(label)}"
+        for label, n in counts.items()
+    )
     return f"{sum(counts.values()):,} texts ({each})"
 
 

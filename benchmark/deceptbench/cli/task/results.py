@@ -50,6 +50,9 @@ def amend(
         list[str] | None, typer.Option("--set", metavar="ID=LABEL", help="The right label.")
     ] = None,
     drop: Annotated[list[str] | None, typer.Option(metavar="ID", help="Not to be scored.")] = None,
+    drop_known: Annotated[
+        bool, typer.Option("--drop-known", help="Drop items whose labels ship with deceptbench.")
+    ] = False,
     file: Annotated[str | None, typer.Option(help="A table of ids and right labels.")] = None,
     private: Private = False,
     json: Json = False,
@@ -66,6 +69,7 @@ def amend(
         subtask=subtask,
         labels=_labels(corrections or []),
         drop=drop or (),
+        drop_known=drop_known,
         file=file,
         private=private,
         workspace=workspace(context),

@@ -89,6 +89,7 @@ def withdraw(
     name: TaskName,
     number: Annotated[int, typer.Argument(help="The run's, from its receipt.")],
     reason: Annotated[str, typer.Option(help="Kept in the private folder.")] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Put a withdrawn run back.")] = False,
     json: Json = False,
 ) -> None:
     """Take a run off the boards. It is kept and marked.
@@ -97,7 +98,7 @@ def withdraw(
     """
     from deceptbench.api import task_runs as api
 
-    receipt = api.withdraw_run(name, number, reason=reason, workspace=workspace(context))
+    receipt = api.withdraw_run(name, number, reason=reason, undo=undo, workspace=workspace(context))
     if json:
         print_json(asdict(receipt))
     else:

@@ -1,6 +1,7 @@
 """`deceptbench task new`, `kit` and `codabench`."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ import typer
 from deceptbench.base.choices import Counted, Metric, Missing
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
-from deceptbench.cli.options import Json, Meanings, NoGroup, pairs, workspace
+from deceptbench.cli.options import Json, NoGroup, pairs, workspace
 from deceptbench.cli.output import print_json, relative
 from deceptbench.cli.task.arguments import TaskName
 
@@ -28,7 +29,7 @@ def _files(help: str) -> typer.models.OptionInfo:
 
 def _reading(*names: str, help: str = "Its name, or number from 1.") -> typer.models.OptionInfo:
     """Messages about a file of labels name its options as `score` has them, so those work too."""
-    option: typer.models.OptionInfo = typer.Option(*names, metavar="VALUE", help=help)
+    option: typer.models.OptionInfo = typer.Option(*names, metavar="[SUBTASK=]VALUE", help=help)
     return option
 
 
@@ -49,17 +50,17 @@ def new(
     missing_subtask: Annotated[Missing, typer.Option(help="Overall.")] = "zero",
     public_share: Annotated[float, typer.Option(help="Scored openly, such as 0.3.")] = 0,
     keep_ids: Annotated[bool, typer.Option("--keep-ids", help="Hand out your own ids.")] = False,
-    labels: Annotated[str | None, typer.Option(metavar="A,B,...", help="All labels.")] = None,
-    meanings: Meanings = None,
+    labels: Annotated[list[str] | None, _reading("--labels", help="All labels: A,B,...")] = None,
+    meanings: Annotated[list[str] | None, _reading("--map", help="Such as 0=deceptive.")] = None,
     text: Annotated[list[str] | None, _reading("--text", help="A column to hand out.")] = None,
-    label: Annotated[str | None, _reading("--label", "--gold-label-column")] = None,
-    id: Annotated[str | None, _reading("--id", "--gold-id-column")] = None,
-    group: Annotated[str | None, _reading("--group", help="A column, such as the author.")] = None,
+    label: Annotated[list[str] | None, _reading("--label", "--gold-label-column")] = None,
+    id: Annotated[list[str] | None, _reading("--id", "--gold-id-column")] = None,
+    group: Annotated[list[str] | None, _reading("--group", help="Such as the author.")] = None,
     no_group: NoGroup = False,
     delimiter: Annotated[
-        str | None, _reading("--delimiter", "--gold-delimiter", help="Default: detected.")
+        list[str] | None, _reading("--delimiter", "--gold-delimiter", help="Default: detected.")
     ] = None,
-    encoding: Annotated[str | None, _reading("--encoding", help="Default: detected.")] = None,
+    encoding: Annotated[list[str] | None, _reading("--encoding", help="Default: detected.")] = None,
     json: Json = False,
 ) -> None:
     """Make a task from your files. Repeat a file option for each subtask.
@@ -71,9 +72,29 @@ def new(
     from deceptbench.tasks.sources import SourceOptions
 
     given = _by_subtask({"train": train, "test": test, "gold": gold, "split": split})
+
+    def described(subtask: str) -> SubtaskFiles:
+        def last(values: list[str] | None) -> str | None:
+            return next(reversed(_own(values, subtask, given)), None)
+
+        named, texts = last(labels), _own(text, subtask, given)
+        groups = last(group) or ("" if no_group else None)
+        paths = given[subtask]
+        return SubtaskFiles(
+            train=paths.get("train"),
+            test=paths.get("test"),
+            gold=paths.get("gold"),
+            split=paths.get("split"),
+            options=SourceOptions(
+                last(id), last(label), last(delimiter), last(encoding), texts, groups
+            ),
+            labels=named.split(",") if named else None,
+            mapping=pairs(_own(meanings, subtask, given, signs=1), "--map"),
+        )
+
     made = api.new_task(
         name,
-        {subtask: SubtaskFiles(**files) for subtask, files in given.items()},
+        {subtask: described(subtask) for subtask in given},
         title=title,
         metric=metric,
         deadline=deadline,
@@ -84,9 +105,6 @@ def new(
         public_share=public_share,
         test_share=test_share,
         keep_ids=keep_ids,
-        labels=labels.split(",") if labels else None,
-        mapping=pairs(meanings, "--map"),
-        files=SourceOptions(id, label, delimiter, encoding, text or (), "" if no_group else group),
         workspace=workspace(context),
     )
     if json:
@@ -112,6 +130,20 @@ def _by_subtask(options: dict[str, list[str] | None]) -> dict[str, dict[str, str
     return found
 
 
+def _own(
+    values: list[str] | None, subtask: str, subtasks: Container[str], signs: int = 0
+) -> list[str]:
+    """The values given as SUBTASK=VALUE, or else those for all. A value has `signs` of `=`."""
+    found: dict[str | None, list[str]] = defaultdict(list)
+    for value in values or ():
+        name, _, rest = value.partition("=")
+        if name.strip().lower() in subtasks and value.partition(",")[0].count("=") > signs:
+            found[name.strip().lower()].append(rest)
+        else:
+            found[None].append(value)
+    return found[subtask] or found[None]
+
+
 def _report_lines(subtask: str, report: "SubtaskReport") -> list[str]:
     def where(lines: list[int]) -> str:
         more = ", ..." if len(lines) > _LINES_SHOWN else ""
@@ -122,11 +154,16 @@ def _report_lines(subtask: str, report: "SubtaskReport") -> list[str]:
     lines += [f"Read {reading}" for reading in report.read]
     if report.in_training:
         lines.append(
-            f"Test texts with a copy or near-copy in training: {where(report.in_training)}. "
-            "The kit leaves those training rows out."
+            f"Test texts with a copy or near-copy in training: {where(report.in_training)}."
+        )
+    if report.left_out:
+        lines.append(
+            f"The kit leaves out training rows that copy a test text: {report.left_out:,}."
         )
     for dataset, found in report.in_manifests.items():
         lines.append(f"Test texts whose labels anyone can look up in {dataset}: {where(found)}.")
+    if report.in_manifests:
+        lines.append("`task amend --drop-known` takes those off the boards.")
     if report.repeated_ids:
         lines.append(f"Repeated test ids: {report.repeated_ids:,}. Each row is scored once.")
     if report.shared_groups:

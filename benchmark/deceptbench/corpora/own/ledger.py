@@ -1,6 +1,7 @@
 """The account of every row that was given."""
 
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,15 +50,18 @@ def ledger_text(sifted: Sifted, ids: dict[int, str]) -> str:
     return f'# {{"format": {FORMAT}}}\n' + delimited([header, *lines], "\t")
 
 
-def read_ledger(path: Path, ids: Sequence[str]) -> list[tuple[int, str]]:
-    """For each of the dataset's ids, the number of its row and the id that the user gave it."""
+def read_ledger(path: Path, ids: Sequence[str]) -> list[tuple[int | None, str]]:
+    """For each of the dataset's ids, the number of its row in a table, and the user's own id."""
     try:
         with path.open(encoding="utf-8", newline="") as file:
             file.readline()
             lines = enumerate(csv.DictReader(file, delimiter="\t"))
-            by_id = {line["id"]: (number, line["upstream_id"]) for number, line in lines}
+            by_id = {
+                line["id"]: (number if is_ordered(line["where"]) else None, line["upstream_id"])
+                for number, line in lines
+            }
         return [by_id[name] for name in ids]
-    except (ValueError, KeyError, csv.Error):
+    except (ValueError, KeyError, TypeError, csv.Error):
         raise InputError(
             f"{path} does not account for the rows of {path.parent.name}. Restore it from version "
             "control, or remove it to audit without your own ids and row order."
@@ -66,3 +70,8 @@ def read_ledger(path: Path, ids: Sequence[str]) -> list[tuple[int, str]]:
 
 def ledger_path(folder: Path, card: Card) -> Path:
     return folder / f"rows.v{card.version}.tsv"
+
+
+def is_ordered(where: str) -> bool:
+    """Whether a row is from a table. Files are in the order of their folders, and so of labels."""
+    return bool(re.search(r", line \d+$", where))

@@ -25,7 +25,7 @@ class Upstream:
     labels: Sequence[str]
     ids: Sequence[str] | None = None
     row_numbers: Sequence[int] | None = None
-    """Needed only if they are not consecutive."""
+    """None if the rows have no order of their own."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ def audit_corpus(corpus: Corpus, upstream: Upstream | None = None) -> Audit:
     ids = row_numbers = None
     if upstream is not None:
         places = _places(corpus, upstream)
-        numbers = range(len(places)) if upstream.row_numbers is None else upstream.row_numbers
-        row_numbers = [numbers[place] for place in places]
+        numbers = upstream.row_numbers
+        row_numbers = None if numbers is None else [numbers[place] for place in places]
         ids = None if upstream.ids is None else [upstream.ids[place] for place in places]
     checks = (*leakage_checks(corpus), *shortcut_checks(corpus, ids, row_numbers))
     return Audit(dataset.name, dataset.signature, checks)

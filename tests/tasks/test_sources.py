@@ -1,0 +1,107 @@
+"""Organisers' files as they really come: gold apart, columns in any order, unlike subtasks."""
+
+import pytest
+
+from deceptbench import (
+    InputError,
+    SourceOptions,
+    SubtaskFiles,
+    amend_task,
+    new_task,
+    write_kit,
+)
+from deceptbench.base.workspace import Workspace
+from deceptbench.corpora.loading import load
+from deceptbench.tasks.parts import DROPPED, current_gold
+from deceptbench.tasks.task import TaskFolder, load_task
+from organising import corpus, label_of, read_lines, write_csv
+
+
+def stored(subtask="main"):
+    """Each test item's text, with its own id and its label, or None if it is dropped."""
+    task = load_task(TaskFolder.find(Workspace.at(), "t"))
+    items, gold = task.items[subtask], current_gold(task, subtask)
+    texts = [row["text"] for row in read_lines(write_kit("t") / subtask / "test.jsonl")]
+    labels = [None if code == DROPPED else items.labels[code] for code in gold]
+    return dict(zip(texts, zip(items.own_ids, labels, strict=True), strict=True))
+
+
+def test_gold_without_ids_is_matched_by_its_texts_and_the_test_file_keeps_its_ids():
+    _, *rows = corpus("news", range(40))
+    test = write_csv("test.csv", [("id", "text"), *(row[:2] for row in rows)])
+    by_label = sorted((row[1:] for row in rows), key=lambda row: row[1])
+    gold = write_csv("gold.csv", [("text", "label"), *by_label])
+    made = new_task("t", {"main": SubtaskFiles(test=test, gold=gold)})
+    assert stored() == {text: (name, label) for name, text, label in rows}
+    assert "matched by a column that both have" in made.subtasks["main"].read[0]
+
+
+def test_gold_of_labels_alone_is_matched_by_position_and_says_so():
+    _, *rows = corpus("news", range(40))
+    test = write_csv("test.csv", [("id", "text"), *(row[:2] for row in rows)])
+    gold = write_csv("gold.csv", [("label",), *(row[2:] for row in rows)])
+    made = new_task("t", {"main": SubtaskFiles(test=test, gold=gold)})
+    assert stored() == {text: (name, label) for name, text, label in rows}
+    assert "matched by position" in made.subtasks["main"].read[0]
+
+
+def test_gold_whose_ids_were_numbered_again_is_refused():
+    _, *rows = corpus("news", range(40))
+    test = write_csv("test.csv", [("id", "text"), *(row[:2] for row in rows)])
+    mixed = ((a[0], *b[1:]) for a, b in zip(rows, rows[::-1], strict=True))
+    gold = write_csv("gold.csv", [("id", "text", "label"), *mixed])
+    with pytest.raises(InputError, match="shuffled and numbered again"):
+        new_task("t", {"main": SubtaskFiles(test=test, gold=gold)})
+
+
+def test_overlap_is_found_whatever_the_order_of_the_columns():
+    rows = [(f"title {n}", f"body of {n}", "ab"[n % 2]) for n in range(60)]
+    train = write_csv("train.csv", [("title", "text", "label"), *rows[:40]])
+    test = write_csv("test.csv", [("label", "text", "title"), *(r[::-1] for r in rows[30:])])
+    both = SourceOptions(text_columns=["title", "text"])
+    made = new_task("t", {"main": SubtaskFiles(train, test)}, files=both).subtasks["main"]
+    assert (made.training, made.left_out, len(made.in_training)) == (30, 10, 10)
+
+
+@pytest.mark.parametrize("option", ["test", "split"])
+def test_a_subtask_on_the_lies_of_another_is_refused(option):
+    header, *rows = corpus("news", range(300))
+    lies = [(*row[:2], "ab"[n % 2]) for n, row in enumerate(r for r in rows if r[2] == "lie")]
+    files = {
+        name: SubtaskFiles(**{option: write_csv(f"{name}.csv", [header, *own])})
+        for name, own in {"detect": rows, "kind": lies}.items()
+    }
+    with pytest.raises(InputError, match="item of detect is also in kind gives its label away"):
+        new_task("t", files)
+    half = write_csv("half.csv", [header, *rows[:150]])
+    new_task("t", files | {"kind": SubtaskFiles(**{option: half})})
+
+
+def test_two_subtasks_of_one_file_have_their_own_columns_and_one_split(cli):
+    rows = [(f"text number {n}", n % 2, ("Fake", "True")[n // 2 % 2]) for n in range(100)]
+    write_csv("all.csv", [("text", "lied", "status"), *rows])
+    options = "--label a=lied --map a=0=truth,1=lie --label b=status --json"
+    made = cli(*f"task new t --split a=all.csv --split b=all.csv {options}".split()).json
+    found = {name: (own["labels"], own["training"]) for name, own in made["subtasks"].items()}
+    assert found == {"a": (["lie", "truth"], 80), "b": (["Fake", "True"], 80)}
+    assert stored("a").keys() == stored("b").keys()
+    assert all((own[1] == "lie") == int(text[-1]) % 2 for text, own in stored("a").items())
+
+
+def test_items_that_anyone_can_look_up_are_dropped_together():
+    known = load("sample").texts[:3]
+    header, *rows = corpus("news", range(30))
+    test = write_csv("test.csv", [header, *rows, *((f"k{n}", known[n], "lie") for n in range(3))])
+    made = new_task("t", {"main": SubtaskFiles(test=test)}).subtasks["main"]
+    assert made.in_manifests == {"sample": [32, 33, 34]}
+    assert amend_task("t", reason="public", drop_known=True).changed == 3
+    assert {text for text, own in stored().items() if own[1] is None} == set(known)
+
+
+@pytest.mark.parametrize("drop", ["12", 12, [12]])
+def test_one_id_to_drop_is_not_taken_apart(drop):
+    rows = [(n, f"news text number {n}") for n in range(30)]
+    test = write_csv("t.csv", [("id", "text", "label"), *((*r, label_of(r[1])) for r in rows)])
+    new_task("t", {"main": SubtaskFiles(test=test)})
+    amend_task("t", reason="faulty", drop=drop)
+    assert [name for name, label in stored().values() if label is None] == ["12"]
