@@ -26,8 +26,8 @@ from .api.mlflow import mlflow_push as mlflow_push
 from .api.mlflow import mlflow_ui as mlflow_ui
 from .api.reference import reference_workspace as reference_workspace
 from .api.reproduce import reproduce as reproduce
-from .api.run import RunReport as RunReport
 from .api.run import run as run
+from .api.run_report import RunReport as RunReport
 from .api.score import ScoredRun as ScoredRun
 from .api.score import score as score
 from .api.site import write_site as write_site

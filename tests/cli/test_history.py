@@ -93,3 +93,7 @@ def test_a_revision_that_comes_back_from_the_cache_is_dated_by_its_return():
     assert first.revision == third.revision
     assert first.time < second.time < third.time
     assert run("mine.py", "sample").results[0].filed[0].verdict == "unchanged"
+
+
+def test_a_notebook_can_draw_the_plot_without_pyplot(lab):
+    assert history().plot()._repr_png_().startswith(b"\x89PNG")

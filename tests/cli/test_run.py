@@ -117,3 +117,9 @@ def test_a_command_with_nothing_to_compute_loads_no_heavy_library(cli, arguments
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "typer" in loaded
     assert not loaded & {"mlflow", "sklearn", "pandas", "spacy", "gensim", "datasets", "matplotlib"}
+
+
+def test_in_python_a_failure_is_told_with_its_reason(capfd):
+    report = deceptbench.run({"mine": lambda: 1 / 0}, "sample", jobs=1)
+    for told in (capfd.readouterr().err, repr(report)):
+        assert "mine on sample: ZeroDivisionError" in told

@@ -272,6 +272,31 @@ print(*(s.revision for s in select_systems({{"a": estimator, "b": factory}})))""
     assert len(seen) == 1
 
 
+PROMPTED = """
+import functools, pydantic
+class Verdict(pydantic.BaseModel):
+    label: str = "b"
+@functools.cache
+def ask(depth): return ask(depth - 1) if depth else Verdict().label
+def mine(): return lambda text: ask(2)
+"""
+
+
+def test_a_notebook_may_use_pydantic_models_and_cached_functions():
+    def chosen(cell):
+        exec(cell, names := {"__name__": "__main__"})
+        return one(names["mine"])
+
+    assert predicted(chosen(PROMPTED)) == "bb"
+    edits = [("", ""), ("", ""), ('"b"', '"a"'), ("depth - 1", "0")]
+    first, *others = (chosen(PROMPTED.replace(*edit)).revision for edit in edits)
+    assert [revision == first for revision in others] == [True, False, False]
+
+
+def test_a_function_of_a_text_is_told_to_come_from_a_factory():
+    assert "give one that returns it" in predicted(one(system(lambda text: "a", name="x"))).reason
+
+
 def test_a_module_edited_after_a_notebook_imported_it_counts_as_edited(monkeypatch):
     text = """
     from sklearn.base import BaseEstimator

@@ -105,3 +105,9 @@ def test_one_id_to_drop_is_not_taken_apart(drop):
     new_task("t", {"main": SubtaskFiles(test=test)})
     amend_task("t", reason="faulty", drop=drop)
     assert [name for name, label in stored().values() if label is None] == ["12"]
+
+
+def test_authors_are_not_taken_for_ids():
+    rows = [(*row[1:], f"a{min(n, 50)}") for n, row in enumerate(corpus("news", range(60))[1:])]
+    test = write_csv("test.csv", [("text", "label", "author"), *rows])
+    assert new_task("t", {"main": SubtaskFiles(test=test)}).subtasks["main"].repeated_ids == 0

@@ -21,7 +21,7 @@ from deceptbench.studies.papers.bench import LABELS, Bench
 from deceptbench.studies.papers.paper import Paper
 from deceptbench.studies.papers.score_tables import legend
 from deceptbench.studies.plots import Plot
-from deceptbench.studies.points import demo_notes
+from deceptbench.studies.points import with_demo_marks
 from deceptbench.studies.trials import Lab
 
 PAPERS = {
@@ -75,9 +75,10 @@ def reproduce(
         title=f"Reproducing {chosen.citation}",
         tables=[each for each in exhibits if isinstance(each, Table)],
         plots=[each for each in exhibits if isinstance(each, Plot)],
-        notes=[chosen.protocol, legend(shuffles), *demo_notes(list(corpora.values())), *lacking],
+        notes=[chosen.protocol, legend(shuffles), *lacking],
         failures=list(dict.fromkeys(bench.failures)),
     )
+    study = with_demo_marks(study, corpora.values())
     write_study(study, folder)
     return replace(study, folder=folder)
 

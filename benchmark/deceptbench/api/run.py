@@ -3,84 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from deceptbench.api.boards import refresh
 from deceptbench.api.datasets import load_corpora
+from deceptbench.api.run_report import Problem, RunReport, run_result
 from deceptbench.base.errors import InputError, check_positive
 from deceptbench.base.escaping import file_name
 from deceptbench.base.files import write_atomic
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
-from deceptbench.corpora.dataset import Dataset
 from deceptbench.harness.evaluation import Evaluation, Resources, evaluate, where_to_run
 from deceptbench.harness.job import Failure
-from deceptbench.reports.board import Board
 from deceptbench.results.filing import Filed, file_record
 from deceptbench.results.store import RecordStore
-from deceptbench.scoring.key import answer_key
-from deceptbench.scoring.result import Result, assess
 from deceptbench.systems.choosing import Systems, select_systems
 from deceptbench.systems.parameters import Parameter
 from deceptbench.tracking.contents import record_contents
 from deceptbench.tracking.destination import Destination
 from deceptbench.tracking.tracker import tracking
-
-
-@dataclass(frozen=True)
-class RunResult(Result):
-    """What this run's predictions score. After "not reproduced", the board shows the older ones."""
-
-    demo: bool
-    filed: tuple[Filed, ...] = field(repr=False)
-    """Its record for each seed."""
-
-    def to_json(self) -> dict[str, Any]:
-        fields = super().to_json()
-        fields["records"] = [each.stored.id for each in fields.pop("filed")]
-        fields["verdicts"] = [each.verdict for each in self.filed]
-        return fields | {"differing": sum(each.differing for each in self.filed)}
-
-
-@dataclass(frozen=True)
-class Problem:
-    dataset: str
-    system: str
-    seed: int
-    reason: str
-    log: Path | None
-    """The file with the traceback."""
-
-
-@dataclass(frozen=True)
-class RunReport:
-    results: list[RunResult]
-    boards: list[Board]
-    failures: list[Problem]
-    not_applicable: list[Problem]
-    unavailable: dict[str, str]
-    """The datasets that were left out, each with the reason and the command that gets it."""
-    workspace: Workspace
-    tracking_uri: str
-    tracking_error: str | None
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "results": [result.to_json() for result in self.results],
-            "failures": [vars(problem) for problem in self.failures],
-            "not_applicable": [vars(problem) for problem in self.not_applicable],
-            "unavailable": self.unavailable,
-            "submissions": self.workspace.submissions,
-            "leaderboards": self.workspace.leaderboards,
-            "tracking_uri": self.tracking_uri,
-            "tracking_error": self.tracking_error,
-        }
 
 
 def run(
@@ -94,6 +36,7 @@ def run(
     timeout: float | None = None,
     force: bool = False,
     supersede: bool = False,
+    quiet: bool = False,
     workspace: PathLike | None = None,
 ) -> RunReport:
     """Evaluate systems on datasets, store and log the records, and update the boards.
@@ -104,7 +47,7 @@ def run(
     A dataset of a glob or suite that cannot be had is listed in the report; one that is named
     raises UnavailableError. A system that fails is listed too, and stops no other. `timeout` is in
     seconds for one split, and `force` ignores the caches. `scheduler` is the address of a Dask
-    scheduler, whose workers then do the work.
+    scheduler, whose workers then do the work. The report's `remarks` are printed unless `quiet`.
     """
     check_positive(seeds=seeds, jobs=jobs, timeout=timeout)
     if jobs is not None and scheduler is not None:
@@ -149,7 +92,7 @@ def run(
             by_system[evaluation.corpus.dataset.name, evaluation.system.name].append(
                 filed[evaluation]
             )
-    return RunReport(
+    report = RunReport(
         results=[
             run_result(catalog.dataset(name), system, records)
             for (name, system), records in by_system.items()
@@ -163,12 +106,9 @@ def run(
         tracking_uri=tracker.destination.shown,
         tracking_error=tracker.error,
     )
-
-
-def run_result(dataset: Dataset, system: str, filed: list[Filed]) -> RunResult:
-    predictions = np.stack([each.stored.codes(dataset) for each in filed])
-    result = assess(answer_key(dataset), system, predictions)
-    return RunResult(**vars(result), demo=dataset.card.demo, filed=tuple(filed))
+    if report.remarks and not quiet:
+        notice("\n".join(report.remarks).strip())
+    return report
 
 
 def _problem(workspace: Workspace, evaluation: Evaluation, failure: Failure) -> Problem:

@@ -15,7 +15,7 @@ from deceptbench.corpora.dataset import Corpus
 from deceptbench.studies.curve import DRAWS, FRACTIONS, curve_points, curve_study
 from deceptbench.studies.features import TOP, features_study
 from deceptbench.studies.output import Study, write_study
-from deceptbench.studies.points import demo_notes
+from deceptbench.studies.points import with_demo_marks
 from deceptbench.studies.sweep import sweep_points, sweep_study
 from deceptbench.studies.transfer import transfer_points, transfer_study
 from deceptbench.studies.trials import Lab
@@ -98,9 +98,7 @@ class _Subjects:
     def written(self, study: Study, *settings: object) -> Study:
         """The folder is named by all that was asked, so that no study overwrites another."""
         left_out = [f"Left out: {reason}" for reason in self.unavailable.values()]
-        demos = demo_notes(self.corpora)
-        plots = [replace(plot, title=f"DEMO. {plot.title}") for plot in study.plots if demos]
-        study = replace(study, notes=[*demos, *study.notes, *left_out], plots=plots or study.plots)
+        study = with_demo_marks(replace(study, notes=[*study.notes, *left_out]), self.corpora)
         datasets = [corpus.dataset for corpus in self.corpora]
         asked = fingerprint(
             [dataset.signature for dataset in datasets],

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Union
 
 from deceptbench.api.boards import refresh
-from deceptbench.api.run import RunResult, run_result
+from deceptbench.api.run_report import RunResult, run_result
 from deceptbench.api.score import Labelled, source_of, tested_ids
 from deceptbench.base.choices import Invalid
 from deceptbench.base.errors import InputError

@@ -11,3 +11,8 @@ def typed_path(path: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(path):
         raise InputError(f"{os.fspath(path)[:80]!r} cannot be a path: it has a NUL. Correct it.")
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def relative(path: Path) -> Path:
+    """A path as short as it can be typed from here."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from deceptbench.base.paths import relative
 from deceptbench.cli.options import Json, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 
 app = typer.Typer(
     no_args_is_help=True,

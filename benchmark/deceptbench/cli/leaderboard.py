@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from deceptbench.base.errors import InputError
+from deceptbench.base.paths import relative
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import Boards, Json, Reference, WithReference, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 
 if TYPE_CHECKING:
     from deceptbench.reports.report import Report

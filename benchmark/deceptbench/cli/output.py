@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import typer
 
@@ -12,11 +11,6 @@ from deceptbench.base.progress import notice
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, default=str, allow_nan=False))
-
-
-def relative(path: Path) -> Path:
-    """A path as short as it can be typed from here."""
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 @contextmanager

@@ -1,18 +1,18 @@
 """`deceptbench run`."""
 
 from collections import Counter
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from deceptbench.base.garbage import collect_rarely
+from deceptbench.base.paths import relative
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import Jobs, Json, Parameters, workspace
-from deceptbench.cli.output import print_json, relative, resumable
+from deceptbench.cli.output import print_json, resumable
 
 if TYPE_CHECKING:
-    from deceptbench.api.run import RunReport
+    from deceptbench.api.run_report import RunReport
 
 
 def run(
@@ -63,6 +63,7 @@ def run(
             timeout=timeout,
             force=force,
             supersede=supersede,
+            quiet=True,
             workspace=workspace(context),
         )
     if json:
@@ -70,50 +71,14 @@ def run(
     else:
         for board in report.boards:
             print(board, end="\n\n\n")
-    notice("\n".join([*_left_out(report), *_verdicts(report), *_places(report)]))
+    notice("\n".join([*report.remarks, *_summary(report)]))
     raise typer.Exit(1 if report.failures else 0)
 
 
-def _left_out(report: "RunReport") -> list[str]:
-    lines = []
-    if report.unavailable:
-        lines += ["Datasets left out:", *(indent(why, "  ") for why in report.unavailable.values())]
-    if report.not_applicable:
-        where: dict[tuple[str, str], dict[str, None]] = {}
-        for problem in report.not_applicable:
-            where.setdefault((problem.dataset, problem.reason), {})[problem.system] = None
-        lines.append("Not applicable:")
-        lines += [f"  {', '.join(who)} on {on}: {why}" for (on, why), who in sorted(where.items())]
-    if report.failures:
-        lines.append("FAILED:")
-        for problem in report.failures:
-            log = f" See {relative(problem.log)}" if problem.log else ""
-            seed = f" (seed {problem.seed})" if problem.seed else ""
-            lines.append(f"  {problem.system} on {problem.dataset}{seed}: {problem.reason}{log}")
-    return [*lines, ""] if lines else []
-
-
-def _verdicts(report: "RunReport") -> list[str]:
-    filed = [(result, each) for result in report.results for each in result.filed]
-    lines = [
-        f"{result.system} on {result.dataset}: {each.verdict}: {each.differing:,} items differ"
-        for result, each in filed
-        if each.differing
-    ]
-    lines += [
-        f"{result.system} on {result.dataset}: {result.invalid:,} unusable answers count as wrong"
-        for result in report.results
-        if result.invalid
-    ]
-    counts = Counter(each.verdict for _, each in filed)
-    if counts["not reproduced"]:
-        lines.append("The boards keep the earlier records; `--supersede` replaces them.")
-    told = ", ".join(f"{n} {verdict}" for verdict, n in counts.items() if n)
-    return [*lines, f"Results:  {told or 'none'}"]
-
-
-def _places(report: "RunReport") -> list[str]:
+def _summary(report: "RunReport") -> list[str]:
+    counts = Counter(each.verdict for result in report.results for each in result.filed)
     return [
+        f"Results:  {', '.join(f'{n} {verdict}' for verdict, n in counts.items()) or 'none'}",
         f"Boards:   {relative(report.workspace.leaderboards / 'README.md')}",
         f"Records:  {relative(report.workspace.submissions)}",
         f"MLflow:   {report.tracking_uri}{' (not logged)' if report.tracking_error else ''}",

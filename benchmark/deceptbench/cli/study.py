@@ -6,9 +6,10 @@ import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.names import comma_separated
+from deceptbench.base.paths import relative
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import Datasets, Jobs, Json, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 
 if TYPE_CHECKING:
     from deceptbench.studies.output import Study

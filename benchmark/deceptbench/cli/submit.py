@@ -8,6 +8,7 @@ import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
+from deceptbench.base.paths import relative
 from deceptbench.base.progress import notice
 from deceptbench.cli.options import (
     Column,
@@ -19,7 +20,7 @@ from deceptbench.cli.options import (
     pairs,
     workspace,
 )
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 
 if TYPE_CHECKING:
     from deceptbench.api.submit import Submitted

@@ -29,13 +29,20 @@ _NAMED = 10
 """More colours than this cannot be told apart, so the weaker systems are grey."""
 
 
+class _Shown(Figure):
+    """A notebook draws a plain figure only once pyplot has been set up."""
+
+    def _repr_png_(self) -> bytes:
+        return _image(self, "png")
+
+
 def history_figure(histories: Sequence[tuple[Card, Sequence[Revision]]]) -> Figure:
     panels = [(card, revisions) for card, revisions in histories if revisions]
     if not panels:
         raise InputError("There are no results to plot. Widen the filters, or run a system.")
     across = 1 if len(panels) < 3 else 2
     down = ceil(len(panels) / across)
-    figure = Figure(figsize=(9 * across, 3.8 * down), dpi=130, layout="constrained")
+    figure = _Shown(figsize=(9 * across, 3.8 * down), dpi=130, layout="constrained")
     for place, (card, revisions) in enumerate(panels, 1):
         _panel(figure.add_subplot(down, across, place), card, revisions)
     return figure
@@ -45,9 +52,13 @@ def save_figure(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower().lstrip(".")
     if kind not in FORMATS:
         raise InputError(f"A plot's name must end in .{', .'.join(FORMATS)}, and {path} does not.")
+    write_atomic(path, _image(figure, kind))
+
+
+def _image(figure: Figure, kind: str) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format=kind)
-    write_atomic(path, content.getvalue())
+    return content.getvalue()
 
 
 def _panel(axes: Axes, card: Card, revisions: Sequence[Revision]) -> None:

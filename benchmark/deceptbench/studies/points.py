@@ -1,7 +1,7 @@
 """The measured points of a study, and their table, plot and remarks."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.harness.job import Failure
@@ -9,7 +9,7 @@ from deceptbench.reports.cells import DEMO, Column, percent, span
 from deceptbench.scoring.intervals import MIN_UNITS
 from deceptbench.scoring.metrics import METRIC_NAMES
 from deceptbench.scoring.result import Result
-from deceptbench.studies.output import Row, Table
+from deceptbench.studies.output import Row, Study, Table
 from deceptbench.studies.plots import Mark, Plot, line_plot
 
 NOT_RANKED = "Scores are in percent, with 95% intervals. A study is never ranked."
@@ -95,5 +95,7 @@ def problems(points: Sequence[Point], *, applicable: bool) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def demo_notes(corpora: Sequence[Corpus]) -> list[str]:
-    return [f"{DEMO} ({c.dataset.name})" for c in corpora if c.dataset.card.demo]
+def with_demo_marks(study: Study, corpora: Iterable[Corpus]) -> Study:
+    demos = [f"{DEMO} ({each.dataset.name})" for each in corpora if each.dataset.card.demo]
+    plots = [replace(plot, title="DEMO. " * bool(demos) + plot.title) for plot in study.plots]
+    return replace(study, notes=[*demos, *study.notes], plots=plots)

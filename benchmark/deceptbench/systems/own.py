@@ -57,6 +57,7 @@ class _Factory:
             wanted = inspect.signature(target).parameters
             offered: dict[str, Parameter] = {"language": language, "seed": seed}
             given = {name: value for name, value in offered.items() if name in wanted}
+            _check_call(target, {**given, **parameters})
             estimators.seed_generators(seed)  # Loading may have imported torch.
             made = estimators.made_by(target, **given, **parameters)
         if not hasattr(made, "fit"):
@@ -74,6 +75,16 @@ class _AsWritten:
 
     def __call__(self, **arguments: Any) -> Any:
         return estimators.made_by(self.target.load(), **arguments)
+
+
+def _check_call(factory: Any, arguments: Mapping[str, Parameter]) -> None:
+    try:
+        inspect.signature(factory).bind(**arguments)
+    except TypeError as error:
+        raise InputError(
+            f"Its factory cannot be called: {error}. A factory takes `language`, `seed` and "
+            "parameters with defaults. If this function labels a text, give one that returns it."
+        ) from None
 
 
 def _is_estimator(target: object) -> bool:

@@ -6,10 +6,10 @@ The pickle itself will not do as a revision: it holds cell names, line numbers a
 import dis
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from importlib import import_module
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,8 +19,11 @@ import cloudpickle
 from deceptbench.base.errors import InputError
 from deceptbench.base.hashing import digest
 
+_CACHED = type(cache(len))
 _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__slotnames__", "__firstlineno__", "_abc_impl"),
+    # Made from a model's fields and validators, with addresses in memory.
+    *("__pydantic_core_schema__", "__pydantic_validator__", "__pydantic_serializer__"),
 }
 
 
@@ -48,7 +51,7 @@ class _Needs:
 def pickled(target: object, name: str) -> Pickled:
     needs = _Needs()
     try:
-        content = cloudpickle.dumps(target)
+        _Packer(content := io.BytesIO()).dump(target)
         described = _digest(target, needs, [])
     except Exception as error:  # An object's own `__reduce__` may raise anything.
         raise InputError(
@@ -56,7 +59,7 @@ def pickled(target: object, name: str) -> Pickled:
             "inside the factory."
         ) from error
     imports = frozenset(needs.imports | needs.submodules)
-    return Pickled(content, described, imports, frozenset(needs.submodules))
+    return Pickled(content.getvalue(), described, imports, frozenset(needs.submodules))
 
 
 def is_importable(target: Any) -> bool:
@@ -76,7 +79,20 @@ def _digest(target: object, needs: _Needs, described: list[object]) -> str:
     return digest(stream.getvalue())
 
 
-class _Describer(cloudpickle.Pickler):
+class _Packer(cloudpickle.Pickler):
+    """cloudpickle takes a cached function by its name, which no worker knows from a notebook."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CACHED) and not is_importable(value):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
+    return lru_cache(**settings)(function)
+
+
+class _Describer(_Packer):
     """Writes a pickle that is never loaded, with code described and sets in order."""
 
     def __init__(self, stream: io.BytesIO, needs: _Needs, described: list[object]) -> None:

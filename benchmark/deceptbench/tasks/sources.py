@@ -74,7 +74,8 @@ def read_source(
     labels = gold.expected.labels
     groups = _group_column(table, columns, answers, options.group_column, to_split)
     texts = _text_columns(table, [c for c in columns if c not in (answers, groups)], ids, options)
-    ids = None if ids in texts else ids
+    if ids in texts or (ids is groups and not options.id_column and not gold_file):
+        ids = None
     if blank := [column for column in texts if not any(column.sample)]:
         raise InputError(f"{table.name}: {titles(blank)} is empty. Name the texts with --text.")
 

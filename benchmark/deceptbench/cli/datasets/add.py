@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deceptbench.base.choices import Metric
+from deceptbench.base.paths import relative
 from deceptbench.cli.datasets.wording import card_facts, print_facts
 from deceptbench.cli.options import Delimiter, Encoding, Json, Meanings, NoGroup, pairs, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 
 if TYPE_CHECKING:
     from deceptbench.api.add import Added

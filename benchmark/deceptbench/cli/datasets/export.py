@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from deceptbench.base.choices import ExportFormat
+from deceptbench.base.paths import relative
 from deceptbench.base.progress import notice
 from deceptbench.cli.datasets.arguments import Name
 from deceptbench.cli.options import Json, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 
 
 def export(

@@ -7,8 +7,9 @@ import typer
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
+from deceptbench.base.paths import relative
 from deceptbench.cli.options import Json, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 from deceptbench.cli.task.arguments import Private, TaskName
 from deceptbench.cli.task.runs import runs_table
 

@@ -11,8 +11,9 @@ import typer
 from deceptbench.base.choices import Counted, Metric, Missing
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
+from deceptbench.base.paths import relative
 from deceptbench.cli.options import Json, NoGroup, pairs, workspace
-from deceptbench.cli.output import print_json, relative
+from deceptbench.cli.output import print_json
 from deceptbench.cli.task.arguments import TaskName
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ class File:
 @dataclass(frozen=True)
 class Layout:
     pattern: str
-    """Finds the corpus's files by the end of their path. `{option}` comes from the card."""
+    """Finds the files by the end of their path. `{option}` is the card's; double other braces."""
     example: str
     read: Callable[[Card, File], Iterator[Item]]
 
