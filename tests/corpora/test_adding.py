@@ -380,3 +380,11 @@ def test_folders_have_no_order_of_rows_and_hidden_copies_are_not_read():
     assert added.info.counts == {"lie": 30, "truth": 30}
     for statements in (added.info.card.audit, deceptbench.audit("d")[0].statements):
         assert not [each for each in statements if each.startswith("Row order")]
+
+
+def test_a_colleague_can_import_the_file_whose_other_column_corrected_the_labels():
+    body = [[*row, "lie" if k < 2 else row[1]] for k, row in enumerate(rows())]
+    source = save("t.csv", body, [*HEADER, "adjudicated"])
+    add_dataset("d", source, audit=False)
+    add_dataset("d", source, label="adjudicated", correct_labels=True, audit=False)
+    assert deceptbench.import_dataset("d", source).counts == {"lie": 16, "truth": 14}

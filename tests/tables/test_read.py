@@ -248,3 +248,10 @@ def test_real_corpora_agree_with_the_csv_module(shared):
 def test_a_real_workbook_agrees_with_pandas(shared):
     path = shared / "scoring-cases/tables/development.xlsx"
     assert cells(path) == pd.read_excel(path, dtype=str, keep_default_na=False).to_numpy().tolist()
+
+
+@pytest.mark.parametrize("text", ["It was fine {}", "Well, it was, {}", '"Well, it was {}"'])
+def test_a_column_of_texts_alone_is_not_cut_at_its_spaces_or_commas(text):
+    texts = [text.format(n) for n in range(30)]
+    table = read_table("\n".join(["Text", *texts]).encode())
+    assert (table.header, table.column("text")) == (("Text",), [t.strip('"') for t in texts])

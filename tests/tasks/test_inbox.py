@@ -1,6 +1,7 @@
 """Going through an inbox again after it has been copied, added to or overwritten."""
 
 import os
+import random
 import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from deceptbench import (
     withdraw_run,
     write_kit,
 )
+from deceptbench.tasks.ledger import Fact
 from organising import corpus, kit_run, organise, scores, write_csv
 
 
@@ -129,3 +131,100 @@ def test_the_table_for_the_paper_says_which_scores_it_has():
     table = wide_table(task="t").to_latex()
     for words in ("Lies, public share", "without a run scores 0", "task/t/overall/public"):
         assert words in table
+
+
+def log(**times):
+    rows = [(f"T/{name}.csv", f"2026-{day} 12:00") for name, day in times.items()]
+    write_csv("inbox/received.csv", [("file", "received"), *rows])
+
+
+def test_a_corrected_log_moves_runs_and_files_none_twice():
+    task = organise()
+    for name, errors in {"a": 6, "b": 12, "c": 18}.items():
+        send(task, f"{name}.csv", errors, errors)
+    assert errors_on_the_board() == 18
+    withdraw_run("t", 3)
+    log(a="06-20", b="06-10", c="06-25")
+    assert errors_on_the_board() == 6
+    log(a="07-20", b="06-10", c="06-25")
+    assert errors_on_the_board() == 12
+    Path("inbox/received.csv").unlink()
+    assert errors_on_the_board() == 12
+    assert states() == ["late", "accepted", "withdrawn"]
+
+
+def test_one_time_for_the_whole_inbox_is_that_of_its_new_files():
+    task = organise()
+    for day, (name, errors) in enumerate({"trial.csv": 30, "final.csv": 0}.items(), 1):
+        send(task, name, errors, 1)
+        submit_to_task("t", "inbox", received=f"2026-06-0{day} 12:00")
+    assert (errors_on_the_board(), states()) == (0, ["accepted"] * 2)
+
+
+def test_files_of_one_name_in_several_folders_are_several_runs():
+    task = organise()
+    for day, errors in enumerate((6, 30, 6), 1):
+        send(task, f"v{day}/run.csv", errors, day)
+    assert errors_on_the_board() == errors_on_the_board() == 6
+    assert states() == ["accepted", "accepted", "repeat"]
+
+
+def test_a_file_that_was_late_only_by_copying_can_get_its_time_back():
+    path = send(organise(), "run.csv", 6, 1)
+    os.utime(path, (0, datetime(2026, 7, 9, tzinfo=UTC).timestamp()))
+    assert submit_to_task("t", "inbox").receipts[0].state == "late"
+    date(path, 1)
+    assert (errors_on_the_board(), states()) == (6, ["accepted"])
+
+
+def test_a_run_that_gets_room_later_keeps_its_first_time():
+    task = organise(max_runs=1)
+    send(task, "a.csv", 6, 1)
+    second = send(task, "b.csv", 12, 2)
+    assert errors_on_the_board() == 6
+    withdraw_run("t", 1)
+    os.utime(second, (0, datetime(2026, 7, 9, tzinfo=UTC).timestamp()))
+    assert errors_on_the_board() == 12
+
+
+def test_the_log_finds_a_file_whose_accents_are_stored_apart():
+    send(organise(), "Ma\u0301laga.csv", 6, 1)
+    log(**{"M\u00e1laga": "06-10"})
+    assert errors_on_the_board() == 6
+
+
+def test_each_of_two_withdrawn_twins_can_come_back():
+    task = organise()
+    withdraw_run("t", task.submit("T", "news", 6).number)
+    twin = task.submit("T", "news", 6, "2026-06-11 12:00").number
+    withdraw_run("t", twin)
+    assert [withdraw_run("t", n, undo=True).state for n in (1, twin)] == ["accepted", "repeat"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_last_file_sent_counts_however_often_the_inbox_is_copied(seed):
+    task, chance = organise(), random.Random(seed)
+    for day in range(1, 13):
+        errors = 6 * chance.randrange(3)
+        for name in chance.sample(["a.csv", "z.csv", "v1/a.csv", f"{day}.csv"], 2):
+            path = Path("inbox/T", name)
+            sent = path.read_bytes() if path.exists() else None
+            if send(task, name, errors, day).read_bytes() != sent:
+                last = errors
+        assert errors_on_the_board() == last
+        filed = task_status("t").runs
+        for path in Path("inbox").rglob("*.csv"):
+            date(path, chance.randint(day, 29))
+        assert (errors_on_the_board(), task_status("t").runs) == (last, filed)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        '{"kind":"time","run":1,"received":"2026-06-01T00:00:00Z","timed_by_file":false}',
+        '{"kind":"restoration","run":1,"reason":""}',
+    ],
+)
+def test_corrections_of_format_1_stay_readable(event):
+    fact = f'{{"format":1,"number":2,"filed":"2026-06-02T00:00:00Z","event":{event}}}'
+    assert Fact.model_validate_json(fact).event.run == 1

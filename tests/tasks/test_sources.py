@@ -1,5 +1,8 @@
 """Organisers' files as they really come: gold apart, columns in any order, unlike subtasks."""
 
+import unicodedata
+from functools import partial
+
 import pytest
 
 from deceptbench import (
@@ -111,3 +114,47 @@ def test_authors_are_not_taken_for_ids():
     rows = [(*row[1:], f"a{min(n, 50)}") for n, row in enumerate(corpus("news", range(60))[1:])]
     test = write_csv("test.csv", [("text", "label", "author"), *rows])
     assert new_task("t", {"main": SubtaskFiles(test=test)}).subtasks["main"].repeated_ids == 0
+
+
+@pytest.mark.parametrize("saved", [str.upper, partial(unicodedata.normalize, "NFD")])
+def test_gold_is_matched_by_texts_that_were_saved_in_another_form(saved):
+    rows = [(f"{text} é", label) for _, text, label in corpus("news", range(40))[1:]]
+    test = write_csv("test.csv", [("text",), *(row[:1] for row in rows)])
+    gold = write_csv("gold.csv", [("text", "label"), *((saved(a), b) for a, b in rows[::-1])])
+    new_task("t", {"main": SubtaskFiles(test=test, gold=gold)})
+    assert {text: label for text, (_, label) in stored().items()} == dict(rows)
+
+
+@pytest.mark.parametrize("column", ["author", "excerpt"])
+def test_position_is_not_trusted_against_another_column(column):
+    rows = [(*row[1:], f"a{n // 5}") for n, row in enumerate(corpus("news", range(40))[1:])]
+    test = write_csv("test.csv", [("text", "author"), *((a, c) for a, _, c in rows)])
+    backwards = ((c if column == "author" else a[5:], b) for a, b, c in rows[::-1])
+    gold = write_csv("gold.csv", [(column, "label"), *backwards])
+    with pytest.raises(InputError, match=f"'{column}' does not agree with test.csv row by row"):
+        new_task("t", {"main": SubtaskFiles(test=test, gold=gold)})
+
+
+@pytest.mark.parametrize("columns", [("id",), ("text", "topic"), ("id", "text")])
+def test_a_few_of_the_lies_give_themselves_away_by_id_or_by_one_of_their_texts(columns):
+    header, *rows = corpus("news", range(1000))
+    lies = [{"id": a, "text": b, "topic": "war"} for a, b, label in rows if label == "lie"][:70]
+    few = [(*columns, "label"), *((*map(r.get, columns), "ab"[n % 2]) for n, r in enumerate(lies))]
+    texts = SourceOptions(text_columns=[name for name in columns if name != "id"])
+    files = {
+        "detect": SubtaskFiles(test=write_csv("detect.csv", [header, *rows])),
+        "kind": SubtaskFiles(test=write_csv("kind.csv", few), options=texts),
+    }
+    with pytest.raises(InputError, match="gives its label away"):
+        new_task("t", files, keep_ids="id" in columns)
+
+
+def test_a_subtask_with_too_few_groups_is_named_beside_a_large_one():
+    header, *rows = corpus("twitter", range(30))
+    small = [(*header, "author"), *((*row, f"a{n % 3}") for n, row in enumerate(rows))]
+    files = {
+        "large": SubtaskFiles(split=write_csv("large.csv", corpus("news", range(200)))),
+        "small": SubtaskFiles(split=write_csv("small.csv", small)),
+    }
+    with pytest.raises(InputError, match="needs 5 groups, and small has 3"):
+        new_task("t", files)

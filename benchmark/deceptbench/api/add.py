@@ -155,7 +155,8 @@ def _store(
                 save_texts(current, texts)
                 return True
             if changes == [revising.LABELS] and on_change == "correct":
-                update = {"counts": card.counts, "audit": findings(Dataset(earlier, kept))}
+                audited = findings(Dataset(earlier, kept))
+                update = {"counts": card.counts, "reader": card.reader, "audit": audited}
                 corrected = Dataset(earlier.model_copy(update=update), kept)
                 save_texts(corrected, texts)
                 revising.correct_labels(catalog, current, corrected, ledger)
@@ -176,6 +177,8 @@ def _taken(card: Path, changes: list[str]) -> InputError:
     remedy = "Choose another name, or give --new-version, which starts an empty board."
     if changes == [revising.LABELS]:
         remedy = "Give --correct-labels, which keeps the folds and rescores its results."
+    elif "groups" in changes:
+        remedy = f"Give the --group that it has, or --no-group. {remedy}"
     elif changes == ["card"]:
         remedy = "Edit the card to change its language, metric or description."
     return InputError(

@@ -47,7 +47,9 @@ def write_site(
     store = records_in(place, with_reference=with_reference)
     histories = {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset}
     if systems:
-        shown = {system.name.partition("@")[0] for system in overview.systems}
+        shown = {
+            s.record.system.name for b in overview.boards for r in b.rows for s in r.entry.records
+        }
         histories = {name: [r for r in own if r.system in shown] for name, own in histories.items()}
     site = Site(
         overview,

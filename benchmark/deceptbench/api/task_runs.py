@@ -93,11 +93,11 @@ def withdraw_run(
         verdict = next((each for each in task.verdicts if each.number == number), None)
         if verdict is None:
             raise InputError(f"{task.name} has no run {number}. `task status` lists the runs.")
-        run = verdict.repeats or number
         if undo and verdict.state == "withdrawn":
-            task = _restored(task, Restored(run=run, reason=reason))
+            for run in sorted({verdict.repeats or number, number}):
+                task = _restored(task, Restored(run=run, reason=reason))
         elif not undo and verdict.state != "withdrawn":
-            task = task.record(Withdrawn(run=run, reason=reason))
+            task = task.record(Withdrawn(run=verdict.repeats or number, reason=reason))
         announce(task)
     return receipts(task, [v for v in task.verdicts if v.number == number], shown_side(task))[0]
 

@@ -126,6 +126,11 @@ class Column:
         return self.is_numeric and any(fraction.fullmatch(cell) for cell in self.sample)
 
     @property
+    def is_prose(self) -> bool:
+        wordy = sum(" " in cell or not cell.isascii() for cell in self.sample)
+        return 2 * wordy > len(self.sample) and self.variety > 0.25
+
+    @property
     def names_items(self) -> bool:
         """Whether it holds ids by its name and its look, as "intent_id" does not."""
         return self.role is Role.ID and self.variety > 0.5

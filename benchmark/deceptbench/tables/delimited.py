@@ -17,6 +17,8 @@ from deceptbench.tables.limits import MAX_BYTES, check_bytes, check_shape
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "none": ""}
 _EXCEL_HINT = re.compile(r'"?sep=([!#-~\t])"?\r?\n', re.IGNORECASE)
+# Under this heading alone, spaces and commas belong to the texts.
+_TEXTS_ALONE = re.compile(r'\s*"?(text|review|sentence|tweet|statement)"?\s*', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 60
 _SURELY_SMALL = 2**25
@@ -91,6 +93,8 @@ def _sample(text: str) -> list[str]:
 
 def _detect(sample: list[str]) -> str:
     """The separator; a space for runs of spaces and tabs, and nothing for a single column."""
+    if sample and _TEXTS_ALONE.fullmatch(sample[0]):
+        return ""
     rows = _outside_quotes(sample).split("\n")
     shares = {mark: sum(mark in row for row in rows) / len(rows) for mark in "\t,;|"}
     if shares["\t"] >= max(0.5, *shares.values()):

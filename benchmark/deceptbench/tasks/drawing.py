@@ -33,6 +33,15 @@ def split(
         name = secrets.token_hex(8)
         for place in unit:
             names[place] = name
+    for subtask in subtasks:
+        units = len(
+            {name for name, (own, _) in zip(names, everything, strict=True) if own == subtask}
+        )
+        if units < share.denominator:
+            raise InputError(
+                f"A test share of {share} needs {share.denominator} groups, and {subtask} has "
+                f"{units} once copies are joined. Give a finer --group, or --no-group."
+            )
     labels = [f"{name} {row.label}" for name, row in everything]
     folds = assign_folds(names, labels, share.denominator)
     tested = _chance.sample(range(share.denominator), share.numerator)

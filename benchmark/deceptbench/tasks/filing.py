@@ -1,17 +1,14 @@
 """From a delivered file to facts. All of it happens under the task's lock."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from deceptbench.base.errors import InputError
-from deceptbench.base.hashing import digest
 from deceptbench.tasks.inbox import LOG, Delivery
 from deceptbench.tasks.intake import check, file_bytes, is_run
-from deceptbench.tasks.ledger import Received
+from deceptbench.tasks.ledger import Received, Retimed
 from deceptbench.tasks.task import Task
 from deceptbench.tasks.times import now, shown
 from deceptbench.tasks.verdicts import LONGEST_NAME, Verdict, clean_name
@@ -28,14 +25,15 @@ class Filed(NamedTuple):
 
 def file_all(task: Task, deliveries: Sequence[Delivery]) -> Filed:
     """A file that is refused stops no other."""
-    inbox = _Inbox(deliveries)
     numbers, refused, skipped = [], {}, []
     for delivery in deliveries:
         path = delivery.path
         try:
-            content = _content(path)
+            if path.is_symlink() or not path.is_file():
+                raise InputError(f"{path} is not a plain file. Put the run itself there.")
+            content = file_bytes(path)
             if delivery.listed or is_run(task.form, path.name, content):
-                task, filed = file_delivery(task, delivery, content, inbox)
+                task, filed = file_delivery(task, delivery, content)
                 numbers += filed
             else:
                 skipped.append(delivery)
@@ -53,78 +51,70 @@ def file_all(task: Task, deliveries: Sequence[Delivery]) -> Filed:
     return Filed(task, numbers, refused, list(passed_over))
 
 
-def _content(path: Path) -> bytes:
-    if path.is_symlink() or not path.is_file():
-        raise InputError(f"{path} is not a plain file. Put the run itself there.")
-    return file_bytes(path)
-
-
-@dataclass(frozen=True)
-class _Inbox:
-    deliveries: Sequence[Delivery]
-
-    def overwritten(self, run: Received) -> bool:
-        """Whether no file of the run's name has its content any more."""
-        for each in self.deliveries:
-            with suppress(InputError):
-                if each.path.name == run.file and digest(_content(each.path), 64) == run.sha256:
-                    return False
-        return True
-
-
-def file_delivery(
-    task: Task, delivery: Delivery, content: bytes, inbox: _Inbox | None = None
-) -> tuple[Task, list[int]]:
+def file_delivery(task: Task, delivery: Delivery, content: bytes) -> tuple[Task, list[int]]:
     """The task with the file's runs, and their numbers."""
     events = _events(task, delivery, content)
-    known = [
-        _filed_already(task, event) or (_seen_in(inbox, task, delivery, event) if inbox else None)
-        for event in events
-    ]
+    earlier = [_at_its_place(task, delivery, new) or _identical(task, new) for new in events]
     numbers = []
-    for event, number in zip(events, known, strict=True):
-        if not number:
-            task = task.record(event)
-        numbers.append(number or len(task.facts))
+    for new, verdict in zip(events, earlier, strict=True):
+        if verdict and _corrects_time(delivery, verdict.run, new):
+            time = Retimed(
+                run=verdict.number, received=new.received, timed_by_file=new.timed_by_file
+            )
+            task = task.record(time)
+        elif verdict is None:
+            task = task.record(new)
+        elif verdict.state == "over quota" and task.after(verdict.run).verdicts[-1].spent:
+            task, verdict = task.record(verdict.run), None  # A withdrawal has made room for it.
+        numbers.append(verdict.number if verdict else len(task.facts))
     return task, numbers
 
 
-def _filed_already(task: Task, new: Received) -> int | None:
-    """The number that this very delivery has, as when an inbox is gone through again."""
+def _identical(task: Task, new: Received) -> Verdict | None:
+    """This very delivery, as when a command is repeated.
+
+    A twin elsewhere in an inbox is filed too, to be known again, unless the run was withdrawn.
+    """
 
     def identity(run: Received) -> tuple[object, ...]:
         return run.team, run.subtask, run.sha256, run.member, run.received
 
-    found = next((v for v in reversed(task.verdicts) if identity(v.run) == identity(new)), None)
-    return _unless_it_fits_now(task, found, new) if found else None
-
-
-def _unless_it_fits_now(task: Task, verdict: Verdict, new: Received) -> int | None:
-    """A withdrawal may have made room for a run that was over quota."""
-    fits = verdict.state == "over quota" and task.after(new).verdicts[-1].spent
-    return None if fits else verdict.number
-
-
-def _seen_in(inbox: _Inbox, task: Task, delivery: Delivery, new: Received) -> int | None:
-    """The number of a file whose time has changed and whose content has not.
-
-    The reverse is refused: a file that was replaced must not keep the time of its first version.
-    """
-    place = new.team, new.subtask, new.file
-    namesakes = [v for v in task.verdicts if (v.team, v.run.subtask, v.run.file) == place]
-    for verdict in reversed(namesakes):
-        run = verdict.run
-        if run.sha256 == new.sha256:
-            if delivery.timed_by_file and run.member == new.member:
-                return _unless_it_fits_now(task, verdict, new)
-        elif inbox.overwritten(run):
-            if run.received == new.received and verdict.state != "withdrawn":
-                raise InputError(
-                    f"{delivery.path} has changed since it was filed as run {verdict.number}, and "
-                    f"its time has not. Give the time of the new version in `{LOG}.csv`."
-                )
-            break
+    for verdict in reversed(task.verdicts):
+        elsewhere = new.path and verdict.run.path not in (None, new.path)
+        if identity(verdict.run) == identity(new) and (
+            not elsewhere or verdict.state == "withdrawn"
+        ):
+            return verdict
     return None
+
+
+def _at_its_place(task: Task, delivery: Delivery, new: Received) -> Verdict | None:
+    """What was last filed from this path of the inbox, if the file is unchanged.
+
+    A file that was replaced must not keep the time of its first version.
+    """
+    place = new.team, new.path
+    there = [v for v in task.verdicts if (v.team, v.run.path or v.run.file) == place]
+    if not there:
+        return None
+    last = there[-1]
+    if last.run.sha256 == new.sha256:
+        same = new.sha256, new.member, new.subtask
+        runs = (v for v in reversed(there) if (v.run.sha256, v.run.member, v.run.subtask) == same)
+        return next(runs, None)
+    if last.run.received == new.received and last.state != "withdrawn":
+        raise InputError(
+            f"{delivery.path} has changed since it was filed as run {last.number}, and its time "
+            f"has not. Give the time of the new version in `{LOG}.csv`."
+        )
+    return None
+
+
+def _corrects_time(delivery: Delivery, old: Received, new: Received) -> bool:
+    """The log is always right. Otherwise a file that is here again cannot have come later."""
+    if delivery.listed:
+        return new.received != old.received
+    return new.received < old.received and (old.timed_by_file or not new.timed_by_file)
 
 
 def _events(task: Task, delivery: Delivery, content: bytes) -> list[Received]:
@@ -147,11 +137,18 @@ def _events(task: Task, delivery: Delivery, content: bytes) -> list[Received]:
             subtask=each.subtask,
             name=name,
             received=delivery.received,
-            file=path.name.encode(errors="replace").decode(),
-            member=each.member and each.member.encode(errors="replace").decode(),
+            file=_storable(path.name),
+            member=each.member and _storable(each.member),
             sha256=original,
             predictions=ledger.keep_predictions(each.run.codes),
             public_share=task.rules.public_share,
+            path=delivery.within and _storable(delivery.within),
+            timed_by_file=delivery.timed_by_file,
         )
         for each, name in zip(found, names, strict=True)
     ]
+
+
+def _storable(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return name.encode(errors="replace").decode()

@@ -1,6 +1,7 @@
 """A folder of many teams' files: who sent each, and when."""
 
 import os
+import unicodedata
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -36,6 +37,8 @@ class Delivery:
     """Whether the inbox's log names it as a run."""
     timed_by_file: bool = False
     """Whether its time is only that of its last change, which copying alters."""
+    within: str | None = None
+    """Its path within the team's folder of an inbox."""
 
 
 def deliveries(inbox: Path, zone: tzinfo, stated: Delivery) -> list[Delivery]:
@@ -45,11 +48,17 @@ def deliveries(inbox: Path, zone: tzinfo, stated: Delivery) -> list[Delivery]:
     """
     files = {}
     for path in _walk(inbox):
-        name = path.relative_to(inbox).as_posix()
-        team = stated.team or (name.partition("/")[0] if "/" in name else None)
+        name = _composed(path.relative_to(inbox).as_posix())
+        folder, _, below = name.partition("/")
+        team, within = (folder, below) if below and not stated.team else (stated.team, name)
         time = stated.received or datetime.fromtimestamp(path.lstat().st_mtime, UTC)
         files[name] = replace(
-            stated, path=path, team=team, received=time, timed_by_file=not stated.received
+            stated,
+            path=path,
+            team=team,
+            received=time,
+            timed_by_file=not stated.received,
+            within=within,
         )
     if not files:
         raise InputError(f"{inbox} has no files. Put each team's in a folder with its name.")
@@ -63,20 +72,30 @@ def deliveries(inbox: Path, zone: tzinfo, stated: Delivery) -> list[Delivery]:
 
 def _as_logged(log: Path, files: dict[str, Delivery], zone: tzinfo) -> list[Delivery]:
     """A file that the log lacks has no time. A fault in the log stops all: order decides quotas."""
-    found, problems = [], []
+    found: dict[Path, Delivery] = {}
+    problems = []
     for line, row in _log_rows(log):
         try:
-            file = files.get(row["file"].replace("\\", "/").removeprefix("./"))
+            file = files.get(_composed(row["file"]).replace("\\", "/").removeprefix("./"))
             if file is None:
                 raise InputError(f"the inbox has no file {quoted(row['file'])}. Correct its path.")
+            if file.path in found:
+                raise InputError(f"{quoted(row['file'])} is listed twice. Keep one row for it.")
             time, team = read_time(row["received"], zone), row["team"] or file.team
             subtask = row["subtask"] or file.subtask
-            found.append(Delivery(file.path, team, time, row["run"], subtask, listed=True))
+            found[file.path] = Delivery(
+                file.path, team, time, row["run"], subtask, listed=True, within=file.within
+            )
         except InputError as error:
             problems.append(f"line {line:,}: {error}")
     refuse(str(log), problems[:_PROBLEMS_SHOWN])
-    listed = {each.path for each in found}
-    return found + [replace(f, received=None) for f in files.values() if f.path not in listed]
+    unlisted = [replace(each, received=None) for each in files.values() if each.path not in found]
+    return [*found.values(), *unlisted]
+
+
+def _composed(name: str) -> str:
+    """macOS stores an accent apart from its letter, and a spreadsheet does not."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _walk(inbox: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, permutations
 
 from deceptbench.base.errors import InputError
@@ -17,7 +17,8 @@ from deceptbench.tasks.sources import Row
 
 _STANDARD_ERRORS = 4.2
 # Subtasks may share items by accident of language or length. These limits ask for far more.
-_NESTING_P, _NESTING_STRENGTH = 1e-4, 0.3
+_NESTING_P, _NESTING_SHIFT = 1e-4, 0.3
+_FEW = 5
 _ORDERS: tuple[Callable[[str], str], ...] = (
     natural,
     lambda name: name[::-1],
@@ -51,18 +52,24 @@ def ids_reveal_labels(items: Items) -> bool:
 def refuse_nesting(tests: Mapping[str, Sequence[Row]], *, keep_ids: bool) -> None:
     """A subtask on another's lies alone, say, would tell participants which items those are."""
 
-    def marks(row: Row) -> Set[object]:
-        return {row.likeness, row.id if keep_ids and not row.fields else None} - {None}
-
     for outer, inner in permutations(tests, 2):
-        theirs = {mark for row in tests[inner] for mark in marks(row)}
-        shared = [not theirs.isdisjoint(marks(row)) for row in tests[outer]]
-        if _tells(shared, [row.label for row in tests[outer]]):
+        rows, others = tests[outer], tests[inner]
+        by_id = keep_ids and not (rows[0].fields and others[0].fields)
+        theirs = {mark for row in others for mark in _marks(row, by_id)}
+        # A field that many items have, such as their topic, singles none of them out.
+        counts = Counter(mark for row in rows for mark in _marks(row, by_id))
+        theirs = {mark for mark in theirs if counts[mark] <= _FEW}
+        shared = [not theirs.isdisjoint(_marks(row, by_id)) for row in rows]
+        if _tells(shared, [row.label for row in rows]):
             raise InputError(
                 f"Whether a test item of {outer} is also in {inner} gives its label away, and one "
                 f"kit would hold both. Make {inner} a task of its own and hand it out later, or "
                 "give it all the items, with a label such as `none` for the rest."
             )
+
+
+def _marks(row: Row, by_id: bool) -> Sequence[object]:
+    return [row.id] if by_id else row.likeness or ()
 
 
 def _tells(shared: Sequence[bool], labels: Sequence[str]) -> bool:
@@ -72,7 +79,8 @@ def _tells(shared: Sequence[bool], labels: Sequence[str]) -> bool:
 
     counts = contingency.crosstab(shared, labels).count
     significant = contingency.chi2_contingency(counts).pvalue < _NESTING_P
-    return bool(significant and contingency.association(counts) >= _NESTING_STRENGTH)
+    outside, inside = counts / counts.sum(axis=1, keepdims=True)
+    return bool(significant and abs(inside - outside).max() >= _NESTING_SHIFT)
 
 
 def in_manifests(items: Sequence[Mapping[str, str]], catalog: Catalog) -> dict[str, list[int]]:

@@ -33,6 +33,16 @@ class Received(Model):
     predictions: str
     """The SHA-256 of the label codes as they were read, in the kit's order."""
     public_share: float
+    path: str | None = None
+    """Within the team's folder of an inbox."""
+    timed_by_file: bool = False
+
+
+class Retimed(Model):
+    kind: Literal["time"] = "time"
+    run: int
+    received: AwareDatetime
+    timed_by_file: bool
 
 
 class Withdrawn(Model):
@@ -62,7 +72,7 @@ class Closed(Model):
     rules: Rules
 
 
-Event = Received | Withdrawn | Restored | Amended | Closed
+Event = Received | Retimed | Withdrawn | Restored | Amended | Closed
 
 
 class Fact(Model):

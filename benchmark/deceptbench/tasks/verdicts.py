@@ -13,7 +13,7 @@ from typing import Literal
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line, visible
 from deceptbench.tables.table import quoted
-from deceptbench.tasks.ledger import Closed, Fact, Received, Restored, Withdrawn
+from deceptbench.tasks.ledger import Closed, Fact, Received, Restored, Retimed, Withdrawn
 from deceptbench.tasks.rules import Period, Phase, Rules
 
 State = Literal["accepted", "repeat", "late", "early", "over quota", "withdrawn"]
@@ -54,10 +54,13 @@ def judge(rules: Rules, facts: Sequence[Fact]) -> list[Verdict]:
     periods = rules.periods()
     closed = next((fact.filed for fact in facts if isinstance(fact.event, Closed)), None)
     restored = {fact.event.run: fact.number for fact in facts if isinstance(fact.event, Restored)}
+    times = {fact.event.run: fact.event for fact in facts if isinstance(fact.event, Retimed)}
     by_entrant: dict[tuple[str, str], list[Verdict]] = {}
     lists: dict[int, list[Verdict]] = {}
     for fact in facts:
         if isinstance(run := fact.event, Received):
+            if time := times.get(fact.number):
+                run = run.model_copy(update=time.model_dump(include={"received", "timed_by_file"}))
             own = lists[fact.number] = by_entrant.setdefault((run.team, run.subtask), [])
             phase, state = _phase(periods, closed, run.received)
             own.append(_verdict(rules, Verdict(fact.number, run, phase, state), own))
