@@ -39,6 +39,9 @@ def assert_right(result, made):
 def test_no_export_is_scored_wrongly(scored, random):
     made = case(random)
     assume(made.gold.header or len(made.truth) > 2)  # Else `3,10` does not show which is the id.
+    first, *rest = made.truth
+    like_a_heading = first in ("text", "review") and first not in rest
+    assume(made.gold.header or made.gold.frame.shape[1] > 1 or not like_a_heading)
     with or_message():
         assert_right(scored(made.run.content, made.gold.content), made)
 
@@ -145,3 +148,9 @@ def test_a_models_prose_counts_as_wrong_on_request(scored):
     run = "".join(json.dumps({"id": k, "response": a}) + "\n" for k, a in enumerate(answers))
     gold = "id,label\n0,lie\n1,lie\n2,lie\n3,truth\n4,truth\n5,truth\n"
     assert scored(run, gold, invalid="wrong").accuracy == 2 / 6
+
+
+def test_a_first_label_called_text_is_data_beside_an_id_or_below_a_heading(scored):
+    rows = "#1\ttext\n#2\tnews\n#3\treview\n"
+    assert scored(rows, rows).n == 3
+    assert scored("text\nreview\n", '"gold"\n"text"\n"review"\n').n == 2

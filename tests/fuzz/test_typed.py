@@ -50,6 +50,7 @@ def test_a_period_does_not_end_before_it_begins(text):
 @tries(200)
 @given(texts("svm-bigram(c=10)", "majority, svm-*(c=0.5,c=2)", "mine.py:own(a=true)"))
 @example("mine\0.py:own")
+@example("a" * 300 + ".py:own")
 def test_chosen_systems_have_names_and_revisions(text):
     with or_message():
         assert all(system.name and system.revision for system in select_systems(text))

@@ -53,7 +53,7 @@ ASIDES = (Role.SCORE, Role.REMARK, Role.SETTING)
 """Roles of columns that hold neither ids nor labels."""
 _HEADINGS = {
     *("id", "label", "labels", "class", "classlabel", "goldlabel", "truelabel", "groundtruth"),
-    *("text", "answer"),
+    *("text", "answer", "gold"),
     *("pred", "prediction", "predictions", "predicted", "predictedlabel", "ypred", "ytrue"),
 }
 

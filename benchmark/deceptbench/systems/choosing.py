@@ -1,5 +1,6 @@
 """From names, globs, files and objects to systems."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -79,7 +80,7 @@ class _Chooser:
         if isinstance(given, str | Path):
             text = str(given).strip()
             whole = _IN_FILE.fullmatch(text)
-            is_one = whole and Path(whole[1]).is_file()
+            is_one = whole and os.path.isfile(whole[1])  # noqa: PTH113 (a long name raises there)
             for part in [text] if is_one else _ONE_OF_A_LIST.findall(text) or [text]:
                 if match := _WITH_PARAMETERS.fullmatch(part.strip()):
                     yield self._named(match[1].strip()), {**assignments([match[2]])}

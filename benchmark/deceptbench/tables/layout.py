@@ -140,6 +140,8 @@ class _Top:
         row = self.rows[place]
         if not row[0] and row[1:] == [str(k) for k in range(len(row) - 1)]:
             return False  # What pandas writes for columns without names.
+        if any(self._begins_a_series(place, k) for k in range(len(row))):
+            return True
         # A column may be named after one of its values, as "deceptive" is.
         for k, cell in enumerate(row):
             if _USUAL_NAME.fullmatch(cell) and not self._comes_again(place, k):
