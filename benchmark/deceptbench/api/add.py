@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from deceptbench.api.boards import write_leaderboards
 from deceptbench.api.corpus_labels import RARE, CorpusLabels, corpus_labels
 from deceptbench.api.datasets import DatasetInfo, describe_dataset
 from deceptbench.base.choices import Metric
@@ -14,6 +15,7 @@ from deceptbench.base.names import several
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.card import Card
 from deceptbench.corpora.catalog import Catalog
+from deceptbench.corpora.copies import Copies, find_copies
 from deceptbench.corpora.dataset import Corpus, Dataset
 from deceptbench.corpora.freezing import freeze, with_ids
 from deceptbench.corpora.item import canonical
@@ -116,8 +118,6 @@ def add_dataset(
     on_change: _OnChange = "correct" if correct_labels else "version" if new_version else "refuse"
     unchanged = _store(place, card, about, sifted, on_change, audit=audit)
     if correct_labels and not unchanged:
-        from deceptbench.api.boards import write_leaderboards
-
         write_leaderboards(workspace=place.root)
     info, folder = describe_dataset(name, workspace=place.root), place.datasets / name
     notes = _notes(info.card, sheets, labels, sifted, columns)
@@ -130,18 +130,19 @@ def _store(
 ) -> bool:
     """Freeze, audit and save the dataset. True if the workspace had it already."""
     items, places = list(sifted.items.values()), list(sifted.items)
+    ids = {places[k]: own for own, k in with_ids(items).items()}
+    texts = tuple(canonical(sifted.items[row].text) for row in ids)
+    copies = find_copies(texts) if audit else None  # Freezing and the audit share one search.
     try:
-        manifest = freeze(card, items)
+        manifest = freeze(card, items, copies)
     except InputError as error:  # The groups may have been found by their name, unasked.
         column = card.protocol.group
         hint = f" The groups are in {column!r}." if column else ""
         raise InputError(f"{error}{hint}") from None
-    ids = {places[k]: own for own, k in with_ids(items).items()}
-    texts = tuple(canonical(sifted.items[row].text) for row in ids)
     card, ledger = about.applied(card), ledger_text(sifted, ids)
 
     def findings(dataset: Dataset) -> tuple[str, ...]:
-        return _audit(Corpus(dataset, texts), sifted) if audit else ()
+        return _audit(Corpus(dataset, texts), sifted, copies) if copies else ()
 
     with place.writing(place.datasets / card.name):
         catalog = Catalog(place)
@@ -187,7 +188,7 @@ def _taken(card: Path, changes: list[str]) -> InputError:
     )
 
 
-def _audit(corpus: Corpus, sifted: Sifted) -> tuple[str, ...]:
+def _audit(corpus: Corpus, sifted: Sifted, copies: Copies) -> tuple[str, ...]:
     """Only now are the user's own ids and order of rows at hand, which may give labels away."""
     from deceptbench.studies.audit.report import Upstream, audit_corpus
 
@@ -198,7 +199,7 @@ def _audit(corpus: Corpus, sifted: Sifted) -> tuple[str, ...]:
         ids=ids if any(ids) else None,
         row_numbers=list(sifted.items) if all(is_ordered(r.where) for r in sifted.rows) else None,
     )
-    return tuple(audit_corpus(corpus, upstream).statements)
+    return tuple(audit_corpus(corpus, upstream, copies).statements)
 
 
 def _notes(

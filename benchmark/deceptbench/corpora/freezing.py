@@ -6,20 +6,22 @@ from collections.abc import Sequence
 from deceptbench.base.hashing import digest
 from deceptbench.base.words import words
 from deceptbench.corpora.card import Card
+from deceptbench.corpora.copies import Copies, find_copies
 from deceptbench.corpora.folds import assign_folds
 from deceptbench.corpora.grouping import connected, kept_together
 from deceptbench.corpora.item import Item, canonical, text_hash
 from deceptbench.corpora.manifest import Manifest
 
 
-def freeze(card: Card, items: Sequence[Item]) -> Manifest:
-    """The same items give the same manifest in any order."""
+def freeze(card: Card, items: Sequence[Item], copies: Copies | None = None) -> Manifest:
+    """The same items give the same manifest in any order. `copies` are theirs in order of id."""
     by_id = with_ids(items)
     ids, rows = tuple(by_id), [items[row] for row in by_id.values()]
     labels = tuple(item.label or "" for item in rows)
     given = [item.group for item in rows]
     if card.protocol.splits == "five-folds":
-        groups = _named(ids, kept_together(given, [item.text for item in rows]))
+        copies = copies or find_copies([item.text for item in rows])
+        groups = _named(ids, kept_together(given, copies))
         folds = tuple(str(fold + 1) for fold in assign_folds(groups, labels))
     else:
         groups = _named(ids, connected(given))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from deceptbench.corpora.copies import find_copies
+from deceptbench.corpora.copies import Copies
 
 Key = Sequence[Hashable | None]
 """A value for each row. None joins nothing."""
@@ -42,7 +42,6 @@ def loosely_connected(loose: Key, *keys: Key) -> list[list[int]]:
     return connected(kept, *keys)
 
 
-def kept_together(groups: Key, texts: Sequence[str]) -> list[list[int]]:
+def kept_together(groups: Key, copies: Copies) -> list[list[int]]:
     """Sets of rows that share a group, or are duplicates or near-duplicates."""
-    copies = find_copies(texts)
     return loosely_connected(copies.alike(), groups, copies.same.tolist())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from deceptbench.corpora.copies import find_copies
 from deceptbench.corpora.dataset import Corpus, Split
 from deceptbench.corpora.folds import assign_folds
 from deceptbench.corpora.grouping import kept_together
@@ -51,7 +52,7 @@ def _carved(corpus: Corpus, split: Split) -> list[int]:
     manifest, rows = corpus.dataset.manifest, split.train.tolist()
     groups: Sequence[str] = [manifest.groups[row] for row in rows]
     if corpus.dataset.card.protocol.splits != "five-folds":  # There, copies share a group already.
-        joined = kept_together(groups, [corpus.texts[row] for row in rows])
+        joined = kept_together(groups, find_copies([corpus.texts[row] for row in rows]))
         first = {k: groups[members[0]] for members in joined for k in members}
         groups = [first[k] for k in range(len(rows))]
     labels = [manifest.labels[row] for row in rows]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deceptbench.base.escaping import one_line
-from deceptbench.corpora.copies import MIN_WORDS, find_copies
+from deceptbench.corpora.copies import MIN_WORDS, Copies, find_copies
 from deceptbench.corpora.dataset import Corpus, Dataset, Rows
 from deceptbench.scoring.problems import count
 from deceptbench.studies.audit.check import Check, Verdict
@@ -17,8 +17,8 @@ Flags = NDArray[np.bool_]
 _EXAMPLES = 3
 
 
-def leakage_checks(corpus: Corpus) -> list[Check]:
-    dataset, copies = corpus.dataset, find_copies(corpus.texts)
+def leakage_checks(corpus: Corpus, copies: Copies | None = None) -> list[Check]:
+    dataset, copies = corpus.dataset, copies or find_copies(corpus.texts)
     groups = np.unique(dataset.manifest.groups, return_inverse=True)[1]
     exact = _crossing(dataset, copies.same)
     return [

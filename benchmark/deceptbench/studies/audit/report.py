@@ -8,6 +8,7 @@ from typing import Any
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.escaping import one_line
+from deceptbench.corpora.copies import Copies
 from deceptbench.corpora.dataset import Corpus
 from deceptbench.corpora.item import text_hash
 from deceptbench.studies.audit.check import Check
@@ -71,7 +72,9 @@ class Audit:
         return "\n".join([*lines, "", f"Signature: {self.signature}"])
 
 
-def audit_corpus(corpus: Corpus, upstream: Upstream | None = None) -> Audit:
+def audit_corpus(
+    corpus: Corpus, upstream: Upstream | None = None, copies: Copies | None = None
+) -> Audit:
     """Check the data. Ids and row order are those of `upstream`, or else of the manifest."""
     dataset = corpus.dataset
     ids = row_numbers = None
@@ -80,7 +83,7 @@ def audit_corpus(corpus: Corpus, upstream: Upstream | None = None) -> Audit:
         numbers = upstream.row_numbers
         row_numbers = None if numbers is None else [numbers[place] for place in places]
         ids = None if upstream.ids is None else [upstream.ids[place] for place in places]
-    checks = (*leakage_checks(corpus), *shortcut_checks(corpus, ids, row_numbers))
+    checks = (*leakage_checks(corpus, copies), *shortcut_checks(corpus, ids, row_numbers))
     return Audit(dataset.name, dataset.signature, checks)
 
 
