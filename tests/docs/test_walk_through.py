@@ -1,8 +1,6 @@
-import os
 import re
 import shlex
 import tomllib
-from datetime import datetime
 from pathlib import Path
 
 import pytest
