@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import tarfile
 import zipfile
 
@@ -255,3 +256,10 @@ def test_a_column_of_texts_alone_is_not_cut_at_its_spaces_or_commas(text):
     texts = [text.format(n) for n in range(30)]
     table = read_table("\n".join(["Text", *texts]).encode())
     assert (table.header, table.column("text")) == (("Text",), [t.strip('"') for t in texts])
+
+
+@pytest.mark.parametrize("header", ["id,label", "doc\tprediction", '"Tweet_ID";"class"'])
+def test_a_title_that_could_head_a_column_of_texts_is_dropped_above_a_header(header):
+    mark = re.search(r"[,\t;]", header)[0]
+    table = read_table("\n".join(["Review", header, *(f"a{n}{mark}x" for n in range(30))]).encode())
+    assert (len(table.columns), len(table)) == (2, 30)

@@ -20,6 +20,8 @@ from deceptbench import (
     withdraw_run,
     write_kit,
 )
+from deceptbench.tasks.form import Form, SubtaskForm
+from deceptbench.tasks.intake import is_run
 from deceptbench.tasks.ledger import Fact
 from organising import corpus, kit_run, organise, scores, write_csv
 
@@ -228,3 +230,11 @@ def test_the_last_file_sent_counts_however_often_the_inbox_is_copied(seed):
 def test_corrections_of_format_1_stay_readable(event):
     fact = f'{{"format":1,"number":2,"filed":"2026-06-02T00:00:00Z","event":{event}}}'
     assert Fact.model_validate_json(fact).event.run == 1
+
+
+@pytest.mark.parametrize("name", ["train.log", "output.txt"])
+def test_a_training_log_is_no_run_where_the_labels_are_numbers(name):
+    form = Form({"main": SubtaskForm(["i1", "i2"], ["0", "1"], {})}, "refuse")
+    log = "".join(f"epoch {n} loss 0.{99 - n} accuracy 0.7\n" for n in range(40))
+    assert not is_run(form, name, log.encode())
+    assert is_run(form, "output.txt", b"0\n1\n" * 20)

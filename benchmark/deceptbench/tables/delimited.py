@@ -19,6 +19,8 @@ _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "
 _EXCEL_HINT = re.compile(r'"?sep=([!#-~\t])"?\r?\n', re.IGNORECASE)
 # Under this heading alone, spaces and commas belong to the texts.
 _TEXTS_ALONE = re.compile(r'\s*"?(text|review|sentence|tweet|statement)"?\s*', re.IGNORECASE)
+# Above such a line, that word is a title.
+_HEADER = re.compile(r'(?:^|[\t,;|])[ "]*(\w+_)?(id|label|text|prediction)[ "]*(?:$|[\t,;|])', re.I)
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 60
 _SURELY_SMALL = 2**25
@@ -93,7 +95,7 @@ def _sample(text: str) -> list[str]:
 
 def _detect(sample: list[str]) -> str:
     """The separator; a space for runs of spaces and tabs, and nothing for a single column."""
-    if sample and _TEXTS_ALONE.fullmatch(sample[0]):
+    if sample and _TEXTS_ALONE.fullmatch(sample[0]) and not _HEADER.search("".join(sample[1:2])):
         return ""
     rows = _outside_quotes(sample).split("\n")
     shares = {mark: sum(mark in row for row in rows) / len(rows) for mark in "\t,;|"}

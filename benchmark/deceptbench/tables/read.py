@@ -57,17 +57,17 @@ def read_table(
     name = name or ("the file" if isinstance(source, bytes) else str(source))
     options = _Options(encoding, delimiter, is_header, short_rows)
     if isinstance(source, Path) and source.is_dir():
-        return _only_table(read_members(source, wanted=_may_be_table), name, options)
+        return _only_table(read_members(source, wanted=may_be_table), name, options)
     with opened(source, name) as stream:
         kind = container(stream)
         if kind in ("zip", "tar"):
-            return _only_table(unpack(stream, name, wanted=_may_be_table), name, options)
+            return _only_table(unpack(stream, name, wanted=may_be_table), name, options)
         if kind == "gzip":
             return _read_member(read_within_limits(gunzipped(stream), name), name, options)
         return _read_file(stream, name, options)
 
 
-def _may_be_table(member: str) -> bool:
+def may_be_table(member: str) -> bool:
     path = PurePosixPath(member)
     return path.suffix.lower() not in _OTHER_SUFFIXES and not path.name.startswith((".", "~$"))
 

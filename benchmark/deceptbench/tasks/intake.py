@@ -11,15 +11,15 @@ import numpy as np
 
 from deceptbench.base.errors import InputError
 from deceptbench.base.names import natural
-from deceptbench.base.words import words
 from deceptbench.scoring.runs import Run, RunOptions, read_run
 from deceptbench.tables.archives import container, opened, read_members, unpack
 from deceptbench.tables.arrays import positions, trimmed
 from deceptbench.tables.limits import check_bytes
-from deceptbench.tables.read import read_table
+from deceptbench.tables.read import may_be_table, read_table
 from deceptbench.tables.table import quoted
 from deceptbench.tasks.form import Form
 
+_TOKEN = re.compile(r"\w+(?:[.:-]\w+)*")  # In a log, 0.5 is not the label 0.
 _RUN_SUFFIXES = {
     *(".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods", ".numbers"),
     *(".zip", ".gz", ".tgz", ".tar", ".rar", ".7z", ".bz2", ".xz"),
@@ -70,9 +70,9 @@ def is_run(form: Form, name: str, content: bytes) -> bool:
         return True
     # Labels without ids, or a file too broken to read, are still mostly labels.
     spellings = (name for own in form.subtasks.values() for name in (*own.labels, *own.aliases))
-    labels = set(words(" ".join(spellings).casefold()))
-    start = words(content[: 2**16].decode(errors="ignore").replace("\0", "").casefold())
-    return sum(word in labels for word in start) >= max(10, len(start) / 8)
+    labels = set(_TOKEN.findall(" ".join(spellings).casefold()))
+    start = _TOKEN.findall(content[: 2**16].decode(errors="ignore").replace("\0", "").casefold())
+    return may_be_table(name) and sum(word in labels for word in start) >= max(10, len(start) / 8)
 
 
 def _members(form: Form, source: Path | bytes, name: str) -> dict[str, bytes]:
