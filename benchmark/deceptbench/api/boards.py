@@ -9,7 +9,7 @@ from deceptbench.base.names import recorded, several
 from deceptbench.base.progress import notice
 from deceptbench.base.workspace import PathLike, Workspace
 from deceptbench.corpora.catalog import Catalog
-from deceptbench.reports.board import Board, Row, narrowed
+from deceptbench.reports.board import Board, narrowed
 from deceptbench.reports.breakdown import Breakdown, breakdowns
 from deceptbench.reports.dataset_board import dataset_board
 from deceptbench.reports.folder import changes, write_boards
@@ -50,8 +50,7 @@ def leaderboard(
         boards = all_boards(catalog, store)
     if not systems:
         return boards
-    # Where branches have merged, a row is called NAME@REVISION.
-    known = {row.entry.name: _system(row) for board in boards for row in board.rows}
+    known = {row.entry.name: row.entry.system for board in boards for row in board.rows}
     named = recorded(systems, {*known, *known.values()}, "deceptbench leaderboard")
     chosen = {row for row, system in known.items() if named & {row, system}}
     boards = [narrowed(board, chosen) for board in boards]
@@ -125,10 +124,6 @@ def scores_by(
 
 def records_in(place: Workspace, *, with_reference: bool) -> RecordStore:
     return RecordStore(place, Workspace.at(reference_workspace()) if with_reference else None)
-
-
-def _system(row: Row) -> str:
-    return row.entry.records[0].record.system.name
 
 
 def _with_results(boards: list[Board], task: str | None = None) -> list[Board]:

@@ -47,9 +47,7 @@ def write_site(
     store = records_in(place, with_reference=with_reference)
     histories = {b.name: history_of(b.dataset, store) for b in overview.boards if b.dataset}
     if systems:
-        shown = {
-            s.record.system.name for b in overview.boards for r in b.rows for s in r.entry.records
-        }
+        shown = {row.entry.system for board in overview.boards for row in board.rows}
         histories = {name: [r for r in own if r.system in shown] for name, own in histories.items()}
     site = Site(
         overview,

@@ -26,6 +26,11 @@ class Entry:
     origin: str = "run"
     records: tuple[Stored, ...] = field(default=(), repr=False)
 
+    @property
+    def system(self) -> str:
+        """The name without the revision that a row gets where branches have merged."""
+        return self.records[0].record.system.name if self.records else self.name
+
 
 @dataclass(frozen=True)
 class Row:

@@ -136,11 +136,11 @@ def _member_name(stored: str) -> str | None:
     """A name that stays inside whatever folder it is joined to; None for clutter."""
     name = posixpath.normpath("/" + stored.replace("\\", "/")).lstrip("/")
     *folders, file = name.split("/")
-    clutter = any(map(_is_hidden, folders)) or file.startswith(("._", ".DS_Store", ".git"))
+    clutter = any(map(is_hidden, folders)) or file.startswith(("._", ".DS_Store", ".git"))
     return None if clutter or not name or stored.endswith(("/", "\\")) else name
 
 
-def _is_hidden(folder: str) -> bool:
+def is_hidden(folder: str) -> bool:
     """Such as .git, or the .ipynb_checkpoints in which Jupyter keeps copies."""
     return folder.startswith(".") or folder == "__MACOSX"
 
@@ -228,7 +228,7 @@ def _untar(
 def _read_folder(root: Path, max_members: int, wanted: Wanted) -> dict[str, bytes]:
     chosen: dict[str, Path] = {}
     for folder, subfolders, files in os.walk(root):
-        subfolders[:] = [subfolder for subfolder in subfolders if not _is_hidden(subfolder)]
+        subfolders[:] = [subfolder for subfolder in subfolders if not is_hidden(subfolder)]
         for path in (Path(folder, file) for file in files):
             member = _member_name(path.relative_to(root).as_posix())
             if member and wanted(member) and path.is_file():

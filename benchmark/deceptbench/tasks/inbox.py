@@ -9,6 +9,7 @@ from pathlib import Path
 from deceptbench.base.errors import InputError
 from deceptbench.base.names import natural
 from deceptbench.scoring.problems import refuse
+from deceptbench.tables.archives import is_hidden
 from deceptbench.tables.read import read_table
 from deceptbench.tables.table import Table, column_key, quoted
 from deceptbench.tasks.times import read_time
@@ -101,7 +102,7 @@ def _composed(name: str) -> str:
 def _walk(inbox: Path) -> list[Path]:
     found = []
     for folder, folders, files in os.walk(inbox):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        folders[:] = [name for name in folders if not is_hidden(name)]
         found += [Path(folder, name) for name in files if not name.startswith((".", "~$"))]
     return found
 

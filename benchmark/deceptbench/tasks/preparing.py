@@ -88,9 +88,10 @@ def prepare(
     names = list(files)
     read = compared([_read(name, files[name], keep_ids) for name in names])
     data = _divided(dict(zip(names, read, strict=True)), files, test_share)
-    for column in {own.options.group_column for own in files.values() if own.options} - {None, ""}:
-        if not any(row.group for own in data.values() for row in own.test):
-            raise InputError(f"No test file has a column {quoted(str(column))} for --group.")
+    grouping = [own.options.group_column for own in files.values() if own.options]
+    column = next(filter(None, grouping), None)
+    if column and not any(row.group for own in data.values() for row in own.test):
+        raise InputError(f"No test file has a column {quoted(column)} for --group.")
     tests = {name: drawing.shuffled(data[name].test, keep_ids=keep_ids) for name in names}
     refuse_nesting(tests, keep_ids=keep_ids)
     labels = {name: data[name].labels for name in names}

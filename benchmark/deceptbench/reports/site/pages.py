@@ -106,7 +106,7 @@ def _rivals(board: Board, row: Row) -> dict[str, list[str]]:
 
 
 def _command(board: Board, row: Row) -> str:
-    words = ["deceptbench", "run", "-d", board.name, "-s", row.entry.records[0].record.system.name]
+    words = ["deceptbench", "run", "-d", board.name, "-s", row.entry.system]
     seeds = ["--seeds", str(row.result.seeds)] if row.result.seeds > 1 else []
     return shlex.join([*words, *seeds, "--force"])
 
